@@ -1,0 +1,3 @@
+from vil3drel.cli.main import main
+
+main()

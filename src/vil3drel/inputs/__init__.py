@@ -1,0 +1,1 @@
+"""Files, bags and messages, decoded into frames, clouds and scenes."""

@@ -1,0 +1,1 @@
+"""Relations as predicates, the grammar, and descriptions that tell objects apart."""

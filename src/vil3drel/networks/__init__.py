@@ -1,0 +1,1 @@
+"""PyTorch definitions, and the one way to load and run them."""

@@ -1,0 +1,1 @@
+"""From frames and clouds to named objects, the object map, and people."""

@@ -1,0 +1,1 @@
+"""The parts joined, with no ROS."""

@@ -1,0 +1,1 @@
+"""CAESAR: avatars, gestures, the renderer, settings and the dataset writer."""

@@ -1,0 +1,1 @@
+"""The object catalogue, and generated layouts of rooms and tabletops. No GL."""
