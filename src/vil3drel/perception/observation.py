@@ -1,0 +1,25 @@
+"""What perception makes of one reading."""
+
+from dataclasses import dataclass, field
+
+from vil3drel.core.frame import Cloud, Frame
+from vil3drel.core.geometry import Array
+from vil3drel.core.scene import Scene
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """`scene` is in the world frame where the reading has a pose. Each object carries a sample of its `points`.
+
+    `mask` (uint16) gives the object's id at each pixel of a frame or point of a cloud, and 0 for none.
+    `supports` maps an object's id to the id of what it rests on.
+    `surfaces` maps the ids of large planes to "floor", "wall" or "table". They are objects too.
+    `refined` says whether networks have had their say on the instances.
+    """
+
+    reading: Frame | Cloud
+    scene: Scene
+    mask: Array
+    supports: dict[int, int] = field(default_factory=dict)
+    surfaces: dict[int, str] = field(default_factory=dict)
+    refined: bool = False
