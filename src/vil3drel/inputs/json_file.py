@@ -1,0 +1,87 @@
+"""JSON files that people write or keep: keys in any letter case, errors that name the file, and versions."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from vil3drel.core import limits
+from vil3drel.core.errors import InputError
+from vil3drel.core.files import atomic_path
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """Puts `source` in front of any `InputError` raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def read_json(path: Path) -> Any:
+    limits.JSON_FILE.check(path.stat().st_size, "the file")
+    return parse_json(path.read_bytes())
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return json.loads(data, object_pairs_hook=_fold_keys)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}") from error
+
+
+def write_json(path: Path, document: Any) -> None:
+    with atomic_path(path) as partial:
+        partial.write_text(json.dumps(document) + "\n", encoding="utf-8")
+
+
+def _fold_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    folded: dict[str, Any] = {}
+    for key, value in pairs:
+        if folded.setdefault(key.strip().lower(), value) is not value:
+            raise InputError(f"the key {key!r:.40} appears twice in one object")
+    return folded
+
+
+def fields(value: Any, what: str, required: tuple[str, ...] = ()) -> dict[str, Any]:
+    """A JSON object's fields. A null is the same as a field left out."""
+    if not isinstance(value, dict):
+        raise InputError(f"{what} must be a JSON object, not {value!r:.60}")
+    given = {key: item for key, item in value.items() if item is not None}
+    if missing := [key for key in required if key not in given]:
+        raise InputError(f"{what} has no {', '.join(missing)}; it has {', '.join(given) or 'nothing':.200}")
+    return given
+
+
+def items(value: Any, what: str) -> list[Any]:
+    if not isinstance(value, list):
+        raise InputError(f"{what} must be a list, not {value!r:.60}")
+    return value
+
+
+def number(value: Any, what: str) -> float:
+    try:
+        result = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not math.isfinite(result):
+        raise InputError(f"{what} must be a finite number, not {value!r:.60}")
+    return result
+
+
+def whole_number(value: Any, what: str) -> int:
+    result = number(value, what)
+    if not result.is_integer() or abs(result) >= 2**53:
+        raise InputError(f"{what} must be a whole number below 2^53, not {value!r:.60}")
+    return int(result)
+
+
+def check_version(document: dict[str, Any], newest: int) -> None:
+    version = whole_number(document.get("version", 1), "version")
+    if not 1 <= version <= newest:
+        raise InputError(f"it has format version {version}, and this vil3drel reads up to version {newest}")
