@@ -1,0 +1,142 @@
+"""A blocking client of a running stack, for scripts: show it frames, ask it things, call its services."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
+from vil3drel_msgs import msg
+from vil3drel_msgs.action import Ground
+
+from vil3drel.core.answer import Answer
+from vil3drel.core.cues import Cues
+from vil3drel.core.errors import SetupError
+from vil3drel.core.frame import Frame
+from vil3drel.core.scene import Scene
+from vil3drel.inputs.messages import stamp_s
+from vil3drel.ros import convert
+from vil3drel.ros.isolation import quiet_arguments
+from vil3drel.ros.node import NAMESPACE, StackNode
+from vil3drel.ros.sensor_messages import CameraPublisher
+
+Result = TypeVar("Result")
+
+WAIT_S = 60.0
+FIRST_START_S = 900.0  # the first start downloads and compiles the networks
+RESEND_S = 0.5  # `show` repeats its frame, as a camera would
+
+
+class Client(StackNode):
+    """It has no thread: messages arrive while a method waits. `check` is called meanwhile, and may raise."""
+
+    def __init__(self, namespace: str = NAMESPACE, check: Callable[[], None] = lambda: None) -> None:
+        super().__init__(f"client_{time.monotonic_ns()}")
+        self.prefix, self._check = namespace.rstrip("/") + "/", check
+        self.answers: deque[msg.Answer] = deque(maxlen=1000)
+        self.objects: msg.Scene | None = None
+        self.diagnostics: dict[str, Any] = {}
+        self.camera = CameraPublisher(self, self.prefix)
+        self.query = self.publisher(String, self.prefix + "query", depth=100)
+        self.cues = self.publisher(msg.Cues, self.prefix + "cues")
+        self.action = ActionClient(self, Ground, self.prefix + "ground")
+        self.listen(msg.Answer, self.prefix + "answer", self.answers.append, depth=100)
+        self.listen(msg.Scene, self.prefix + "objects", lambda scene: setattr(self, "objects", scene), 1, replay=True)
+        self.listen(
+            DiagnosticArray, "/diagnostics", lambda got: self.diagnostics.update({s.name: s for s in got.status})
+        )
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+
+    def wait(self, condition: Callable[[], Result | None], what: str, timeout_s: float = WAIT_S) -> Result:
+        """The first true value of `condition`."""
+        deadline = time.monotonic() + timeout_s
+        while not (result := condition()):
+            if time.monotonic() > deadline:
+                raise SetupError(f"waited {timeout_s:.0f} s for {what}")
+            self._check()
+            self._spinner.spin_once(0.05)
+        return result
+
+    def pause(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self._spinner.spin_once(left)
+
+    def result(self, future: Any, what: str, timeout_s: float = WAIT_S) -> Any:
+        self.wait(future.done, what, timeout_s)
+        return future.result()
+
+    def wait_for_grounder(self, timeout_s: float = FIRST_START_S) -> None:
+        self.wait(
+            lambda: self.action.server_is_ready() and self.query.get_subscription_count(), "a grounder", timeout_s
+        )
+
+    def show(self, frame: Frame, timeout_s: float = FIRST_START_S) -> Scene:
+        """Publishes `frame`, stamped now, until `objects` holds what was seen in it."""
+        self.wait(self.camera.connected, "a perception node", timeout_s)
+        start, next_at = self.now_s(), 0.0
+
+        def seen() -> msg.Scene | None:
+            nonlocal next_at
+            if self.objects and self.objects.objects and stamp_s(self.objects.header.stamp) >= start:
+                return self.objects
+            if time.monotonic() > next_at:
+                self.camera.publish(frame, self.now_s())
+                next_at = time.monotonic() + RESEND_S
+            return None
+
+        return convert.scene_from(self.wait(seen, "objects in the frame", timeout_s))
+
+    def gesture(self, cues: Cues, frame_id: str) -> None:
+        self.cues.publish(convert.cues_message(cues, frame_id))
+
+    def say(self, sentence: str) -> Answer:
+        """Asks on the `query` topic."""
+        self.wait_for_grounder()
+        self.answers.clear()
+        self.query.publish(String(data=sentence))
+        return convert.answer_from(self.wait(lambda: self.answers, "an answer")[0])
+
+    def send_goal(self, sentence: str, timeout_s: float = 0.0, conversation: str = "") -> Any:
+        self.wait_for_grounder()
+        goal = Ground.Goal(sentence=sentence, timeout_s=float(timeout_s), conversation_id=conversation)
+        return self.result(self.action.send_goal_async(goal), "the goal to be accepted")
+
+    def ask(self, sentence: str, timeout_s: float = 0.0, conversation: str = "") -> Answer:
+        """Asks through the `ground` action."""
+        outcome = self.send_goal(sentence, timeout_s, conversation).get_result_async()
+        return convert.answer_from(self.result(outcome, "an answer", timeout_s + WAIT_S).result.answer)
+
+    def call(self, kind: Any, service: str, **request: Any) -> Any:
+        caller = self.create_client(kind, self.prefix + service)
+        try:
+            self.wait(caller.service_is_ready, f"the service {service}")
+            return self.result(caller.call_async(kind.Request(**request)), f"{service} to respond")
+        finally:
+            self.destroy_client(caller)
+
+    def _diagnose(self) -> None:
+        """A script is no part of the robot, so it stays out of /diagnostics."""
+
+
+@contextmanager
+def connect(namespace: str = NAMESPACE, check: Callable[[], None] = lambda: None) -> Iterator[Client]:
+    """A `Client`. It starts rclpy, and stops it afterwards, unless that is already running."""
+    owner = not rclpy.ok()
+    if owner:
+        rclpy.init(args=["--ros-args", *quiet_arguments()], signal_handler_options=SignalHandlerOptions.NO)
+    client = Client(namespace, check)
+    try:
+        yield client
+    finally:
+        client.action.destroy()
+        client.destroy_node()
+        if owner:
+            rclpy.try_shutdown()

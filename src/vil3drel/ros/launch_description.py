@@ -1,0 +1,38 @@
+"""A plan as a `ros2 launch` description."""
+
+from typing import Any
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+
+from vil3drel.ros.plan import RESPAWN_DELAY_S, NodePlan, plan, read_launch
+
+
+def describe(name: str) -> LaunchDescription:
+    """The launch description of config/launch/NAME.yaml."""
+    arguments = read_launch(name)["arguments"]
+
+    def nodes(context: Any) -> list[Node]:
+        return [_action(node) for node in plan(name, **{key: context.launch_configurations[key] for key in arguments})]
+
+    declarations = [
+        DeclareLaunchArgument(key, default_value=str(entry.get("default", "")), description=entry["description"])
+        for key, entry in arguments.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=nodes)])
+
+
+def _action(node: NodePlan) -> Node:
+    return Node(
+        package=node.package,
+        executable=node.executable,
+        name=node.name,
+        namespace=node.namespace,
+        parameters=[*node.parameter_files, *([node.parameters] if node.parameters else [])],
+        remappings=list(node.remappings.items()),
+        arguments=node.arguments,
+        output="screen",
+        respawn=node.package == "vil3drel",
+        respawn_delay=RESPAWN_DELAY_S,
+    )

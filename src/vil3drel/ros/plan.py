@@ -1,0 +1,133 @@
+"""Which nodes to start, and how, for `ros2 launch` and `vil3drel up` alike. It needs no ROS.
+
+A file in config/launch/ has `arguments` (each a `description` and maybe a `default`), `nodes` and maybe `include`.
+A node starts `if` that argument is true, and takes the arguments listed in `parameters`, under the same names.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from vil3drel.core.errors import InputError
+from vil3drel.core.files import shipped
+
+RESPAWN_DELAY_S = 1.0
+# The launch argument that names each of a camera's topics, and the relative name that the node subscribes to.
+CAMERA_TOPICS = {
+    "color": "color/image_raw",
+    "depth": "depth/image_raw",
+    "color_info": "color/camera_info",
+    "depth_info": "depth/camera_info",
+    "points": "points",
+}
+
+
+@dataclass(frozen=True)
+class NodePlan:
+    name: str
+    package: str
+    executable: str
+    namespace: str
+    parameter_files: list[str] = field(default_factory=list)
+    parameters: dict[str, Any] = field(default_factory=dict)
+    remappings: dict[str, str] = field(default_factory=dict)
+    arguments: list[str] = field(default_factory=list)
+
+
+def read_config(name: str) -> Any:
+    return yaml.safe_load((shipped("config") / name).read_text(encoding="utf-8-sig"))
+
+
+def read_launch(name: str) -> dict[str, Any]:
+    """A launch description, merged with the one that it includes."""
+    own = read_config(f"launch/{name}.yaml")
+    base = read_launch(own["include"]) if "include" in own else {}
+    return {part: {**base.get(part, {}), **own.get(part, {})} for part in ("arguments", "nodes")}
+
+
+def parse_arguments(words: list[str]) -> dict[str, str]:
+    """`name:=value` words, as `ros2 launch` takes them."""
+    for word in words:
+        if ":=" not in word:
+            raise InputError(f"{word!r} is not of the form name:=value")
+    return dict(word.split(":=", 1) for word in words)
+
+
+def plan(name: str = "grounding", **given: str) -> list[NodePlan]:
+    """An argument that is empty leaves its parameter to the parameter files."""
+    launch = read_launch(name)
+    if unknown := sorted(given.keys() - launch["arguments"].keys()):
+        raise InputError(f"unknown argument {unknown[0]!r}; choose from {', '.join(launch['arguments'])}")
+    values = {key: given.get(key, str(entry.get("default", ""))) for key, entry in launch["arguments"].items()}
+    namespace = "/" + values["namespace"].strip("/")
+    files = [str(shipped("config") / "nodes.yaml")]
+    if values["params_file"]:
+        files.append(_parameter_file(Path(values["params_file"]).expanduser()))
+    shared = {"use_sim_time": _flag(values, "use_sim_time")} if values["use_sim_time"] else {}
+
+    plans = []
+    for node, entry in launch["nodes"].items():
+        if "if" in entry and not _flag(values, entry["if"]):
+            continue
+        parameters = shared | {key: _typed(values[key]) for key in entry.get("parameters", []) if values[key]}
+        remappings = dict(entry.get("remappings", {}))
+        if entry.get("cameras"):
+            cameras, topics = _cameras(values)
+            remappings |= topics
+            parameters |= {"extra_cameras": cameras} if cameras else {}
+        plans.append(NodePlan(node, "vil3drel", f"{node}_node", namespace, files, parameters, remappings))
+    if _flag(values, "rviz"):
+        plans.append(_rviz(values, namespace, shared))
+    return plans
+
+
+def preset_topics(camera: str) -> dict[str, str]:
+    """The topics of `PRESET` or `PRESET:PREFIX`, by role."""
+    presets = read_config("cameras.yaml")
+    preset, _, prefix = camera.strip().partition(":")
+    if (entry := presets.get(preset.lower().removesuffix("-d"))) is None:
+        raise InputError(f"unknown camera {preset!r}; choose from {', '.join(presets)}, or name the topics")
+    prefix = "/" + (prefix or entry["prefix"]).strip("/")
+    return {role: f"{prefix}/{entry[role]}" for role in CAMERA_TOPICS if role in entry}
+
+
+def _cameras(values: dict[str, str]) -> tuple[list[str], dict[str, str]]:
+    """The names of the cameras after the first, and the remappings of them all."""
+    first, *others = [preset_topics(camera) for camera in values["camera"].split(",") if camera.strip()] or [{}]
+    first = ({} if values["points"] else first) | {role: values[role] for role in CAMERA_TOPICS if values[role]}
+    remappings = {CAMERA_TOPICS[role]: topic for role, topic in first.items()}
+    names = [f"camera{number}" for number in range(2, len(others) + 2)]
+    for camera, topics in zip(names, others, strict=True):
+        remappings |= {f"{camera}/{CAMERA_TOPICS[role]}": topic for role, topic in topics.items()}
+    return names, remappings
+
+
+def _rviz(values: dict[str, str], namespace: str, parameters: dict[str, Any]) -> NodePlan:
+    arguments = ["-d", str(shipped("config") / "grounding.rviz")]
+    arguments += ["-f", values["fixed_frame"]] if values["fixed_frame"] else []
+    return NodePlan("rviz2", "rviz2", "rviz2", namespace, parameters=parameters, arguments=arguments)
+
+
+def _parameter_file(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"the parameter file {path} does not exist")
+    return str(path.resolve())
+
+
+def _flag(values: dict[str, str], key: str) -> bool:
+    if values[key].lower() not in ("true", "false", "1", "0"):
+        raise InputError(f"{key} must be true or false, not {values[key]!r}")
+    return values[key].lower() in ("true", "1")
+
+
+def _typed(text: str) -> Any:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for kind in (int, float) if text[-1].isdigit() else ():
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text

@@ -1,0 +1,89 @@
+"""Runs one node until Ctrl-C: `python -m vil3drel.ros.start NAME`, where `NAME_node.py` has a `create()`."""
+
+import logging
+import os
+import signal
+import sys
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from vil3drel.core.errors import SetupError, Vil3drelError
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+FIXES = {
+    "rclpy": "source your ROS 2 installation, or use ./run in a checkout",
+    "vil3drel_msgs": "colcon skips it unless told: colcon build --base-paths src src/vil3drel/interfaces",
+    "vision_msgs": "install it: sudo apt-get install ros-$ROS_DISTRO-vision-msgs",
+    "tf2_msgs": "install it: sudo apt-get install ros-$ROS_DISTRO-tf2-msgs",
+}
+
+
+def require_ros() -> None:
+    for package, fix in FIXES.items():
+        if find_spec(package) is None:
+            raise SetupError(f"cannot import {package}; {fix}")
+
+
+def run(name: str) -> None:
+    # Idle BLAS workers spin, and would take cores from the networks and the other nodes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for number in STOP_SIGNALS:
+        signal.signal(number, _interrupt_once)
+    try:
+        require_ros()
+        _spin(name)
+    except KeyboardInterrupt:
+        pass
+    except Vil3drelError as error:
+        print(f"vil3drel {name}: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _interrupt_once(*_: Any) -> None:
+    """Ctrl-C comes twice, from the terminal and from the launcher. The second must not break off the clean-up."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _spin(name: str) -> None:
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    # Without rclpy's handlers the context outlives Ctrl-C, so a closing node can still answer its open goals.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    logging.getLogger("vil3drel").addHandler(_RosLog(rclpy.logging.get_logger(name)))
+    try:
+        node = import_module(f"vil3drel.ros.{name}_node").create()
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        # Python sees a signal only between callbacks. Every node has a timer, so that is within half a second.
+        with suppress(KeyboardInterrupt):
+            executor.spin()
+        node.close()
+        node.destroy_node()
+    finally:
+        rclpy.try_shutdown()
+
+
+class _RosLog(logging.Handler):
+    def __init__(self, logger: Any) -> None:
+        super().__init__(logging.WARNING)
+        self._logger = logger
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._logger.warning(record.getMessage())
+
+
+perception = partial(run, "perception")
+grounder = partial(run, "grounder")
+speech = partial(run, "speech")
+unity_bridge = partial(run, "unity_bridge")
+scorer = partial(run, "scorer")
+
+if __name__ == "__main__":
+    run(sys.argv[1])
