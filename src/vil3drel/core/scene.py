@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from vil3drel.core.box import Box
+from vil3drel.core.cues import Cues
 from vil3drel.core.errors import InputError
 from vil3drel.core.geometry import (
     DOWN,
@@ -58,13 +59,17 @@ class SceneObject:
 
 @dataclass(frozen=True)
 class Scene:
-    """Objects in one frame. `gravity` is the unit vector that points down in it, and `stamp` is in seconds."""
+    """Objects in one frame. `gravity` is the unit vector that points down in it, and `stamp` is in seconds.
+
+    `people` holds the gestures seen at that moment, which count when a query brings no cues of its own.
+    """
 
     objects: tuple[SceneObject, ...] = ()
     frame_id: str = "world"
     stamp: float = 0.0
     gravity: Vector = DOWN
     observer: Pose | None = None
+    people: tuple[Cues, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "objects", tuple(self.objects))
