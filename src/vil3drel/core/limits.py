@@ -1,4 +1,4 @@
-"""The most that one input may hold. Each limit is well above real use, and is checked before the work it would cause."""
+"""The most that one input may hold. Each limit is well above real use, and is checked before any work."""
 
 from collections import deque
 from dataclasses import dataclass

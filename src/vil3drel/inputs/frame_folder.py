@@ -1,6 +1,9 @@
 """Frame folders: `color.*`, `depth.*` and `camera.json`. A folder of them is a sequence."""
 
+import io
+import json
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +17,7 @@ from vil3drel.core.files import atomic_path
 from vil3drel.core.frame import Camera, Frame
 from vil3drel.core.geometry import Array
 from vil3drel.inputs.images import MILLIMETRE_M, decode_colour_file, decode_depth_file, depth_in_metres
-from vil3drel.inputs.json_file import blaming, check_version, fields, items, number, read_json, whole_number, write_json
+from vil3drel.inputs.json_file import blaming, check_version, fields, items, number, read_json, whole_number
 from vil3drel.inputs.lens import Lens
 from vil3drel.inputs.rgbd import DepthCamera, assemble_frame
 
@@ -33,10 +36,14 @@ def is_frame_folder(folder: Path) -> bool:
     return folder.is_dir() and any(path.name.lower() in DEPTH_FILES + COLOUR_FILES for path in folder.iterdir())
 
 
+def in_numeric_order(paths: Iterable[Path]) -> list[Path]:
+    """Numbers in the names count as numbers: 2 comes before 10."""
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name))
+
+
 def frame_folders(folder: Path) -> list[Path]:
-    """The frames of a sequence, with numbers in their names in numeric order: 2 comes before 10."""
-    found = [path for path in folder.iterdir() if not path.name.startswith(".") and is_frame_folder(path)]
-    return sorted(found, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name))
+    """The frames of a sequence, in order."""
+    return in_numeric_order(path for path in folder.iterdir() if path.name[0] != "." and is_frame_folder(path))
 
 
 def read_frame(folder: Path) -> Frame:
@@ -69,25 +76,32 @@ def read_frame(folder: Path) -> Frame:
     return replace(frame, camera_to_world=pose, frame_id=frame_id, stamp=stamp)
 
 
-def write_frame(folder: Path, frame: Frame, exact: bool = False) -> None:
-    """Depth is rounded to millimetres and colour is JPEG, unless `exact` asks for `depth.npy` and `color.png`."""
-    written = ["depth.npy" if exact else "depth.png"]
-    with atomic_path(folder / written[0]) as partial:
-        if exact:
-            np.save(partial, frame.depth_m)
-        else:
-            Image.fromarray(np.rint(frame.depth_m / MILLIMETRE_M).clip(0, 65535).astype(np.uint16)).save(partial)
+def encode_frame(frame: Frame, exact: bool = False) -> dict[str, bytes]:
+    """A frame folder's files by name. Depth is millimetres and colour is JPEG, unless `exact` asks for no loss."""
+    files = {"depth.npy" if exact else "depth.png": (depth := io.BytesIO())}
+    if exact:
+        np.save(depth, frame.depth_m)
+    else:
+        millimetres = np.rint(frame.depth_m / MILLIMETRE_M).clip(0, 65535).astype(np.uint16)
+        Image.fromarray(millimetres).save(depth, "png", compress_level=1)
     if frame.color is not None:
-        written.append("color.png" if exact else "color.jpg")
-        with atomic_path(folder / written[1]) as partial:
-            Image.fromarray(frame.color if frame.has_colour else frame.color[..., 0]).save(partial, quality=95)
-    for earlier in {"depth.npy", "depth.png", "color.png", "color.jpg"}.difference(written):
-        (folder / earlier).unlink(missing_ok=True)
+        colour = files["color.png" if exact else "color.jpg"] = io.BytesIO()
+        image = Image.fromarray(frame.color if frame.has_colour else frame.color[..., 0])
+        image.save(colour, "png" if exact else "jpeg", quality=95, compress_level=1)
     settings = {key: np.asarray(value).item() for key, value in vars(frame.camera).items()}
     settings |= {"version": VERSION, "frame_id": frame.frame_id, "stamp": float(frame.stamp)}
     if frame.camera_to_world is not None:
         settings["camera_to_world"] = frame.camera_to_world.tolist()
-    write_json(folder / "camera.json", settings)
+    return {name: file.getvalue() for name, file in files.items()} | {"camera.json": json.dumps(settings).encode()}
+
+
+def write_frame(folder: Path, frame: Frame, exact: bool = False) -> None:
+    files = encode_frame(frame, exact)
+    for name, data in files.items():
+        with atomic_path(folder / name) as partial:
+            partial.write_bytes(data)
+    for earlier in {"depth.npy", "depth.png", "color.png", "color.jpg"}.difference(files):
+        (folder / earlier).unlink(missing_ok=True)
 
 
 def _read_depth(path: Path) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from vil3drel.core import limits
 from vil3drel.core.box import Box
+from vil3drel.core.cues import Cues
 from vil3drel.core.errors import InputError
 from vil3drel.core.geometry import DOWN, IDENTITY, Array, Vector, as_vector
 from vil3drel.core.scene import UNNAMED, Pose, Scene, SceneObject
@@ -42,6 +43,7 @@ def scene_to_table(scene: Scene, with_points: bool = False) -> dict[str, Any]:
         "stamp": float(scene.stamp),
         "gravity": list(scene.gravity),
         "observer": observer,
+        "people": [dict(vars(cues)) for cues in scene.people],
         "objects": [_row(item, with_points) for item in scene.objects],
     }
 
@@ -61,7 +63,16 @@ def scene_from_table(document: Any) -> Scene:
     if "observer" in table:
         pose = fields(table["observer"], "observer", ("position", "orientation"))
         observer = Pose(pose["position"], pose["orientation"])
-    return Scene(tuple(objects), str(table.get("frame_id", "world")), stamp, table.get("gravity", DOWN), observer)
+    frame_id, people = str(table.get("frame_id", "world")), people_from_rows(table.get("people", []))
+    return Scene(tuple(objects), frame_id, stamp, table.get("gravity", DOWN), observer, people)
+
+
+def people_from_rows(rows: Any) -> tuple[Cues, ...]:
+    people = [fields(row, "a person", ("head",)) for row in items(rows, "people")]
+    return tuple(
+        Cues(p["head"], p.get("fingertip"), p.get("gaze"), number(p.get("stamp", 0), "stamp"), str(p.get("person", "")))
+        for p in people
+    )
 
 
 def _row(item: SceneObject, with_points: bool) -> dict[str, Any]:
