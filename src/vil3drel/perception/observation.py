@@ -14,6 +14,7 @@ class Observation:
     `mask` (uint16) gives the object's id at each pixel of a frame or point of a cloud, and 0 for none.
     `supports` maps an object's id to the id of what it rests on.
     `surfaces` maps the ids of large planes to "floor", "wall" or "table". They are objects too.
+    `parents` maps an object to the larger one whose outline holds it, until naming tells a pillow from a drawer.
     `refined` says whether networks have had their say on the instances.
     """
 
@@ -22,4 +23,5 @@ class Observation:
     mask: Array
     supports: dict[int, int] = field(default_factory=dict)
     surfaces: dict[int, str] = field(default_factory=dict)
+    parents: dict[int, int] = field(default_factory=dict)
     refined: bool = False

@@ -1,0 +1,86 @@
+"""Segments as an observation: boxes, colours, sample points and what rests on what."""
+
+import numpy as np
+
+from vil3drel.core.box import Box
+from vil3drel.core.geometry import Array, matrix_to_quaternion, transform_points
+from vil3drel.core.scene import Scene, SceneObject
+from vil3drel.perception.boxes import Bounds, fit_bounds
+from vil3drel.perception.colours import light_gains, main_colours
+from vil3drel.perception.levelled import Levelled
+from vil3drel.perception.observation import Observation
+from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
+from vil3drel.perception.surfels import thinned
+from vil3drel.perception.things import Segment
+
+SAMPLE_POINTS = 400
+# A thing rests on what is this close under it. The gap is its foot, which was taken for the surface or is hidden.
+RESTING_GAP_M = 0.03
+RESTING_GAP_SHARE = 0.25
+
+
+def describe(view: Levelled, segments: list[Segment], mask: Array | None = None) -> Observation:
+    """Segment k gets the id k + 1. Without a `mask`, the segments' surfels make one."""
+    surfels, reading = view.surfels, view.reading
+    samples = [thinned(segment.indices, SAMPLE_POINTS) for segment in segments]
+    points = [surfels.points.take(sample, 0) for sample in samples]
+    bounds = [fit_bounds(own, surfels.normals.take(sample, 0)) for own, sample in zip(points, samples, strict=True)]
+    supports = _settle(segments, bounds)
+    objects = []
+    for index, (segment, colours) in enumerate(zip(segments, _colours(view, segments, samples), strict=True)):
+        own = bounds[index]
+        orientation = matrix_to_quaternion(view.to_scene[:3, :3] @ own.axes.T)
+        box = Box(tuple(transform_points(view.to_scene, own.centre)), tuple(own.size), orientation)
+        names = ((segment.surface.kind, 1.0),) if segment.surface else ()
+        sample = transform_points(view.to_scene, points[index])
+        objects.append(SceneObject(index + 1, box, names, colours, reading.stamp, sample))
+    if mask is None:
+        labels = np.zeros(len(surfels.points), np.uint16)
+        for id_, segment in enumerate(segments, 1):
+            labels[segment.indices] = id_
+        mask = view.spread(labels)
+    ids = {segment: id_ for id_, segment in enumerate(segments, 1)}
+    return Observation(
+        reading,
+        Scene(tuple(objects), reading.frame_id, reading.stamp, tuple(-view.to_scene[:3, 2]), view.observer),
+        mask,
+        supports,
+        surfaces={id_: segment.surface.kind for segment, id_ in ids.items() if segment.surface},
+        parents={id_: ids[segment.parent] for segment, id_ in ids.items() if segment.parent},
+    )
+
+
+def _colours(view: Levelled, segments: list[Segment], samples: list[Array]) -> list[tuple]:
+    if view.rgb is None or not segments:
+        return [()] * len(segments)
+    pixels = [view.rgb[np.unravel_index(sample, view.surfels.shape)] for sample in samples]
+    # Each object has an equal say on the light, so that one large wooden table does not pass for white.
+    gains = light_gains(np.concatenate([thinned(own, 64) for own in pixels]))
+    return [main_colours(own, gains) for own in pixels]
+
+
+def _settle(segments: list[Segment], bounds: list[Bounds]) -> dict[int, int]:
+    """Finds what each thing rests on, and lowers its bounds onto that. Tables reach down to the floor."""
+    supports = {}
+    centres = [own.centre for own in bounds]
+    tops = [float(own.high[2]) for own in bounds]
+    for index, (segment, own, centre) in enumerate(zip(segments, bounds, centres, strict=True)):
+        kind = segment.surface.kind if segment.surface else None
+        if kind in (FLOOR, WALL):
+            continue
+        below = []
+        for other, candidate in enumerate(segments):
+            if candidate.surface is None:
+                if kind is None and tops[other] < centre[2] and bounds[other].covers(centre):
+                    below.append((tops[other], other))
+            elif candidate.surface.kind == FLOOR or (
+                kind is None and candidate.surface.kind == TABLE and candidate.surface.covers(centre)
+            ):
+                below.append((candidate.surface.height_at(centre), other))
+        reach = np.inf if kind == TABLE else RESTING_GAP_M + RESTING_GAP_SHARE * own.size[2]
+        gaps = [(abs(own.low[2] - height), height, other) for height, other in below if height < tops[index] + 0.01]
+        if gaps and min(gaps)[0] < reach:
+            _, height, other = min(gaps)
+            own.low[2] = min(own.low[2], height)
+            supports[index + 1] = other + 1
+    return supports

@@ -1,0 +1,163 @@
+"""Objects from depth alone: smooth patches, joined into convex parts, joined into things."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from vil3drel.core.geometry import Array
+from vil3drel.perception.surfaces import TABLE, Surface
+from vil3drel.perception.surfels import Surfels, compiled
+
+# Cosine of the angle by which a normal may differ from its patch's mean (25 degrees).
+PATCH_COSINE = 0.9
+# Smaller patches, in surfels, are creases and noise. Their surfels go to the nearest patch.
+MIN_PATCH = 24
+# Two patches touch along at least this many surfels.
+MIN_CONTACT = 5
+# A patch may rise above its neighbour's plane by this slope, and the pair still count as convex.
+CONVEX_SLOPE = 0.12
+# Where the normal turns by less than this from one surfel to the next, in radians, there is a curve and no crease.
+SMOOTH_TURN = 0.085
+# Touching parts that span more than this, and stand on no table, are one piece of furniture.
+FURNITURE_M = 0.55
+# A part with this share of its bounds inside another's belongs to it, as the inside of a mug does.
+ENCLOSED = 0.6
+# Bounds are widened by this much, so that a flat part has a volume.
+BOUNDS_MARGIN_M = 0.012
+
+
+def find_patches(surfels: Surfels, surfaces: list[Surface]) -> Array:
+    """A label for each surfel: 0 on surfaces, specks and where there is no data."""
+    free = surfels.area_m2 > 0
+    for surface in surfaces:
+        free[surface.indices] = False
+    return _grow_patches(surfels.normals, surfels.neighbours, free)
+
+
+def find_instances(surfels: Surfels, surfaces: list[Surface], patches: Array) -> tuple[Array, Array]:
+    """The labels of the convex parts and of the whole things, for each surfel."""
+    count = int(patches.max()) + 1
+    sizes, centres, normals, low, high = _measure(surfels.points, surfels.normals, patches)
+    contact, turn = _borders(surfels.normals, surfels.neighbours, patches)
+    a, b = np.nonzero(contact >= MIN_CONTACT)
+    step = centres[b] - centres[a]
+    slack = CONVEX_SLOPE * np.linalg.norm(step, axis=1)
+    convex = ((normals[a] * step).sum(1) < slack) & (-(normals[b] * step).sum(1) < slack)
+    convex |= np.linalg.norm(turn[a, b], axis=1) < SMOOTH_TURN * contact[a, b]
+    parts = linked(count, a[convex], b[convex])
+
+    tables = [surface for surface in surfaces if surface.kind == TABLE]
+    on_table = np.array([any(c[2] > t.height_at(c) and t.covers(c) for t in tables) for c in centres], bool)
+    grounded = ~on_table[a] & ~on_table[b]
+    clusters = linked(count, a[grounded], b[grounded])
+    cluster_low, cluster_high = _bounds(clusters, low, high)
+    furniture = grounded & ((cluster_high - cluster_low).max(1) > FURNITURE_M)[clusters[a]]
+    things = linked(count, a[convex | furniture], b[convex | furniture])
+    things = _join_enclosed(things, sizes, low, high)[things]
+    return parts[patches], things[patches]
+
+
+def linked(count: int, a: Array, b: Array) -> Array:
+    """Component labels of the graph with edges (a, b). Node 0, given no edges, keeps label 0."""
+    graph = coo_array((np.ones(len(a), bool), (a, b)), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def _bounds(groups: Array, low: Array, high: Array) -> tuple[Array, Array]:
+    group_low, group_high = np.full((groups.max() + 1, 3), 1e9), np.full((groups.max() + 1, 3), -1e9)
+    np.minimum.at(group_low, groups, low)
+    np.maximum.at(group_high, groups, high)
+    return group_low, group_high
+
+
+def _join_enclosed(things: Array, sizes: Array, low: Array, high: Array) -> Array:
+    low, high = _bounds(things, low - BOUNDS_MARGIN_M, high + BOUNDS_MARGIN_M)
+    extent = high - low
+    shared = (np.minimum(high[:, None], high) - np.maximum(low[:, None], low)).clip(0).prod(2)
+    inside = shared / extent.prod(1)[:, None]
+    weight = np.bincount(things, sizes)
+    # Furniture has room inside its bounds for whole other objects.
+    inside[(weight[:, None] >= weight) | (extent.max(1) > FURNITURE_M)] = 0
+    inside[0] = inside[:, 0] = 0
+    guests = np.flatnonzero(inside.max(1) > ENCLOSED)
+    return linked(len(low), guests, inside.argmax(1)[guests])
+
+
+@compiled
+def _grow_patches(normals: Array, neighbours: Array, free: Array) -> Array:
+    labels = np.zeros(len(free), np.int32)
+    queue = np.empty(len(free), np.int32)
+    open_, count, end = free.copy(), 0, 0
+    for seed in range(len(free)):
+        if not open_[seed]:
+            continue
+        start = head = end
+        queue[end], open_[seed] = seed, False
+        end += 1
+        x, y, z = normals[seed, 0], normals[seed, 1], normals[seed, 2]
+        while head < end:
+            here = queue[head]
+            head += 1
+            least = PATCH_COSINE * np.sqrt(x * x + y * y + z * z)
+            for side in range(neighbours.shape[1]):
+                i = neighbours[here, side]
+                if i >= 0 and open_[i] and normals[i, 0] * x + normals[i, 1] * y + normals[i, 2] * z > least:
+                    queue[end], open_[i] = i, False
+                    end += 1
+                    x, y, z = x + normals[i, 0], y + normals[i, 1], z + normals[i, 2]
+        if end - start < MIN_PATCH:
+            end = start
+        else:
+            count += 1
+            for place in range(start, end):
+                labels[queue[place]] = count
+    head = 0
+    while head < end:
+        here = queue[head]
+        head += 1
+        for side in range(neighbours.shape[1]):
+            i = neighbours[here, side]
+            if i >= 0 and free[i] and not labels[i]:
+                labels[i], queue[end] = labels[here], i
+                end += 1
+    return labels
+
+
+@compiled
+def _measure(points: Array, normals: Array, patches: Array) -> tuple[Array, ...]:
+    """Each patch's size, centre, normal and bounds."""
+    count = patches.max() + 1
+    sizes, centres, directions = np.zeros(count), np.zeros((count, 3)), np.zeros((count, 3))
+    low, high = np.full((count, 3), 1e9), np.full((count, 3), -1e9)
+    low[0] = high[0] = 0
+    for here in range(len(patches)):
+        patch = patches[here]
+        if patch:
+            sizes[patch] += 1
+            for axis in range(3):
+                centres[patch, axis] += points[here, axis]
+                directions[patch, axis] += normals[here, axis]
+                low[patch, axis] = min(low[patch, axis], points[here, axis])
+                high[patch, axis] = max(high[patch, axis], points[here, axis])
+    for patch in range(1, count):
+        length = np.sqrt(directions[patch, 0] ** 2 + directions[patch, 1] ** 2 + directions[patch, 2] ** 2)
+        for axis in range(3):
+            centres[patch, axis] /= sizes[patch]
+            directions[patch, axis] /= length
+    return sizes, centres, directions, low, high
+
+
+@compiled
+def _borders(normals: Array, neighbours: Array, patches: Array) -> tuple[Array, Array]:
+    """For each two patches, the length of their border and the summed change of the normal across it."""
+    count = patches.max() + 1
+    contact, turn = np.zeros((count, count), np.int32), np.zeros((count, count, 3), np.float32)
+    for here in range(len(patches)):
+        if patches[here]:
+            for side in range(neighbours.shape[1]):
+                there = neighbours[here, side]
+                if there >= 0 and patches[there] > patches[here]:
+                    contact[patches[here], patches[there]] += 1
+                    for axis in range(3):
+                        turn[patches[here], patches[there], axis] += normals[there, axis] - normals[here, axis]
+    return contact, turn
