@@ -15,8 +15,10 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Cues.msg
   msg/Scene.msg
   msg/SceneObject.msg
+  msg/Truth.msg
   msg/Utterance.msg
   srv/GetObject.srv
+  srv/ResetSimulation.srv
   srv/Store.srv
   srv/Teach.srv
   DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs std_msgs
