@@ -1,1 +1,1 @@
-"""CAESAR: avatars, gestures, the renderer, settings and the dataset writer."""
+"""CAESAR: generated scenes, people who point at things in them, a renderer, and the dataset writer and reader."""
