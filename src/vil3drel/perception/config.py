@@ -21,7 +21,7 @@ class PerceptionConfig:
 
     namer: str = "google/siglip-base-patch16-224"
     segmenter: str = "facebook/sam2.1-hiera-tiny"
-    detector: str = NO_MODEL
+    detector: str = "facebook/detr-resnet-50"
     taught: str = ""
     device: str = "auto"
     threads: int = 0

@@ -47,6 +47,8 @@ def describe(view: Levelled, segments: list[Segment], mask: Array | None = None)
         supports,
         surfaces={id_: segment.surface.kind for segment, id_ in ids.items() if segment.surface},
         parents={id_: ids[segment.parent] for segment, id_ in ids.items() if segment.parent},
+        doubtful=frozenset(id_ for segment, id_ in ids.items() if segment.doubtful),
+        detections={id_: (s.detection.label, s.detection.score) for s, id_ in ids.items() if s.detection},
     )
 
 

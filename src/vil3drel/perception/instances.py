@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from vil3drel.core.geometry import Array
 from vil3drel.perception.surfaces import TABLE, Surface
 from vil3drel.perception.surfels import Surfels, compiled
+from vil3drel.perception.vessels import shared_rims
 
 # Cosine of the angle by which a normal may differ from its patch's mean (25 degrees).
 PATCH_COSINE = 0.9
@@ -34,8 +35,8 @@ def find_patches(surfels: Surfels, surfaces: list[Surface]) -> Array:
     return _grow_patches(surfels.normals, surfels.neighbours, free)
 
 
-def find_instances(surfels: Surfels, surfaces: list[Surface], patches: Array) -> tuple[Array, Array]:
-    """The labels of the convex parts and of the whole things, for each surfel."""
+def find_instances(surfels: Surfels, surfaces: list[Surface], patches: Array) -> Array:
+    """A label for each surfel, 0 where `patches` is."""
     count = int(patches.max()) + 1
     sizes, centres, normals, low, high = _measure(surfels.points, surfels.normals, patches)
     contact, turn = _borders(surfels.normals, surfels.neighbours, patches)
@@ -44,7 +45,6 @@ def find_instances(surfels: Surfels, surfaces: list[Surface], patches: Array) ->
     slack = CONVEX_SLOPE * np.linalg.norm(step, axis=1)
     convex = ((normals[a] * step).sum(1) < slack) & (-(normals[b] * step).sum(1) < slack)
     convex |= np.linalg.norm(turn[a, b], axis=1) < SMOOTH_TURN * contact[a, b]
-    parts = linked(count, a[convex], b[convex])
 
     tables = [surface for surface in surfaces if surface.kind == TABLE]
     on_table = np.array([any(c[2] > t.height_at(c) and t.covers(c) for t in tables) for c in centres], bool)
@@ -53,8 +53,10 @@ def find_instances(surfels: Surfels, surfaces: list[Surface], patches: Array) ->
     cluster_low, cluster_high = _bounds(clusters, low, high)
     furniture = grounded & ((cluster_high - cluster_low).max(1) > FURNITURE_M)[clusters[a]]
     things = linked(count, a[convex | furniture], b[convex | furniture])
-    things = _join_enclosed(things, sizes, low, high)[things]
-    return parts[patches], things[patches]
+    tops = _bounds(things, low, high)[1][:, 2].copy()
+    rims = shared_rims(surfels.points, things[patches].reshape(surfels.shape), tops)
+    things = linked(len(rims), *np.nonzero(rims))[things]
+    return _join_enclosed(things, sizes, low, high)[things][patches]
 
 
 def linked(count: int, a: Array, b: Array) -> Array:

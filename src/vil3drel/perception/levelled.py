@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vil3drel.core.frame import Cloud, Frame
-from vil3drel.core.geometry import DOWN, Array, Vector, levelling_rotation, matrix_to_quaternion
+from vil3drel.core.geometry import DOWN, Array, Vector, levelling_rotation, matrix_to_quaternion, quaternion_to_matrix
 from vil3drel.core.scene import Pose
 from vil3drel.perception.planes import find_planes, up_in_camera
 from vil3drel.perception.surfaces import Surface, find_surfaces
@@ -31,6 +31,11 @@ class Levelled:
     observer: Pose | None
     rgb: Array | None
     owner: Array | None = None
+
+    @property
+    def rotation(self) -> Array:
+        """From a frame's optical frame to the surfels'."""
+        return self.to_scene[:3, :3].T @ quaternion_to_matrix((self.observer or Pose()).orientation)
 
     def spread(self, labels: Array) -> Array:
         """Labels of surfels as labels of the reading's pixels or points."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from vil3drel.core.frame import Cloud, Frame
 from vil3drel.core.geometry import Array
 from vil3drel.core.scene import Scene
@@ -15,6 +17,8 @@ class Observation:
     `supports` maps an object's id to the id of what it rests on.
     `surfaces` maps the ids of large planes to "floor", "wall" or "table". They are objects too.
     `parents` maps an object to the larger one whose outline holds it, until naming tells a pillow from a drawer.
+    `doubtful` holds the ids that only the image suggests, which stay if they get a clear name.
+    `detections` maps ids to the detector's label and score.
     `refined` says whether networks have had their say on the instances.
     """
 
@@ -24,4 +28,12 @@ class Observation:
     supports: dict[int, int] = field(default_factory=dict)
     surfaces: dict[int, str] = field(default_factory=dict)
     parents: dict[int, int] = field(default_factory=dict)
+    doubtful: frozenset[int] = frozenset()
+    detections: dict[int, tuple[str, float]] = field(default_factory=dict)
     refined: bool = False
+
+    @property
+    def things_mask(self) -> Array:
+        """`mask` without the floor, walls and tables, and without pixels that have no depth."""
+        kept = ~np.isin(self.mask, list(self.surfaces))
+        return self.mask * (kept & (self.reading.depth_m > 0) if isinstance(self.reading, Frame) else kept)

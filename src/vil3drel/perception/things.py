@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vil3drel.core.geometry import Array
+from vil3drel.perception.detector import Detection
 from vil3drel.perception.levelled import Levelled
 from vil3drel.perception.surfaces import CEILING, TABLE, Surface
 from vil3drel.perception.surfels import members, thinned
@@ -25,6 +26,8 @@ class Segment:
     indices: Array
     surface: Surface | None = None
     parent: "Segment | None" = None
+    doubtful: bool = False
+    detection: Detection | None = None
 
 
 def segments_of(view: Levelled, labels: Array) -> list[Segment]:

@@ -1,0 +1,149 @@
+"""Masks that may be objects: SAM is prompted with what depth and the detector found, then wherever no mask lies."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from vil3drel.core.geometry import Array
+from vil3drel.perception.detector import Detection
+from vil3drel.perception.masks import MASK_SHAPE, Prompter
+from vil3drel.perception.sketch import Sketch
+
+# Sizes are in pixels of a mask, each about 4x4 pixels of a VGA image.
+MIN_AREA_PX = 16
+MAX_BOX_PROMPTS = 24
+MAX_MARKING_PROMPTS = 10
+MAX_PATCH_PROMPTS = 16
+MAX_SURFACE_PROMPTS = 4
+POINT_ROUNDS = 3
+POINTS_A_ROUND = 8
+# A point is prompted at least this far from any edge.
+MIN_CLEARANCE_PX = 1.9
+MIN_QUALITY = 0.6
+CLEAR_QUALITY = 0.78
+# Masks that overlap more than this are one proposal.
+SAME_IOU = 0.8
+
+# Three points and their kinds.
+Prompt = tuple[list[tuple[float, float]], list[int]]
+
+
+@dataclass(eq=False)
+class Proposal:
+    """`quality` is SAM's predicted IoU, lowered where the mask's edge is soft. `pixels` are flat indices."""
+
+    logits: Array
+    mask: Array
+    pixels: Array
+    quality: float
+    detection: Detection | None = None
+
+    @property
+    def area(self) -> int:
+        return len(self.pixels)
+
+    def iou(self, other: "Proposal") -> float:
+        shared = np.count_nonzero(other.mask.ravel()[self.pixels])
+        return shared / (self.area + other.area - shared)
+
+
+def proposal_of(logits: Array, score: float) -> Proposal:
+    mask = logits > 0
+    stability = np.count_nonzero(logits > 1) / max(np.count_nonzero(logits > -1), 1)
+    return Proposal(logits, mask, np.flatnonzero(mask), float(score * np.sqrt(stability)))
+
+
+def propose(prompter: Prompter, sketch: Sketch, detections: list[Detection]) -> list[Proposal]:
+    proposals: list[Proposal] = []
+    # Dark and shiny things leave holes in the depth, and are prompted too.
+    unexplained = cv2.morphologyEx(sketch.valid.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((21, 21), np.uint8))
+
+    def ask(prompts: list[Prompt]) -> list[list[Proposal]]:
+        if not prompts:
+            return []
+        points, kinds = (np.array(column) for column in zip(*prompts, strict=True))
+        logits, scores = prompter((points / MASK_SHAPE[::-1]).astype(np.float32), kinds.astype(np.int64))
+        return [list(map(proposal_of, *answer)) for answer in zip(logits, scores, strict=True)]
+
+    def collect(prompts: list[Prompt]) -> None:
+        for answers in ask(prompts):
+            good = [answer for answer in answers if answer.quality >= MIN_QUALITY and answer.area >= MIN_AREA_PX]
+            for answer in good:
+                _add(proposals, answer)
+            best = max(answers, key=lambda answer: answer.quality)
+            if best.quality >= CLEAR_QUALITY:
+                unexplained[best.mask] = 0
+
+    corners = [detection.corners * (MASK_SHAPE[::-1] * 2) for detection in detections]
+    for detection, box, answers in zip(detections, corners, ask([_box(*box) for box in corners]), strict=True):
+        whole = max(answers, key=lambda answer: answer.quality + _share_of_box(answer, box))
+        if whole.area >= MIN_AREA_PX:
+            whole.detection = detection
+            _add(proposals, whole)
+    collect(_boxes(sketch.things)[:MAX_BOX_PROMPTS] + _boxes(sketch.markings())[:MAX_MARKING_PROMPTS])
+    collect(_points(sketch.patches, MAX_PATCH_PROMPTS) + _points(sketch.surfaces, MAX_SURFACE_PROMPTS))
+    for _ in range(POINT_ROUNDS):
+        collect(_gaps(unexplained))
+    return proposals
+
+
+def _point(x: float, y: float) -> Prompt:
+    return [(x + 0.5, y + 0.5), (0, 0), (0, 0)], [1, -1, -1]
+
+
+def _box(left: float, top: float, right: float, bottom: float) -> Prompt:
+    return [(left, top), (right, bottom), (0, 0)], [2, 3, -1]
+
+
+def _share_of_box(proposal: Proposal, box: Array) -> float:
+    left, top, right, bottom = box.round().astype(int)
+    inside = np.count_nonzero(proposal.mask[top:bottom, left:right])
+    return (2 * inside - proposal.area) / max((right - left) * (bottom - top), 1)
+
+
+def _clearance(mask: Array) -> Array:
+    return cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1].copy()
+
+
+def _roomy(labels: Array) -> list[tuple[tuple[slice, slice], int, int]]:
+    """The bounds and the innermost x and y of each label that is not a sliver, largest first."""
+    areas, slices, found = np.bincount(labels.ravel()), ndimage.find_objects(labels), []
+    for label in np.argsort(-areas).tolist():
+        if label and areas[label] >= MIN_AREA_PX:
+            rows, columns = slices[label - 1]
+            _, clearance, _, (x, y) = cv2.minMaxLoc(_clearance(labels[rows, columns] == label))
+            if clearance >= MIN_CLEARANCE_PX:
+                found.append(((rows, columns), x + columns.start, y + rows.start))
+    return found
+
+
+def _boxes(labels: Array) -> list[Prompt]:
+    return [_box(columns.start, rows.start, columns.stop, rows.stop) for (rows, columns), _, _ in _roomy(labels)]
+
+
+def _points(labels: Array, most: int) -> list[Prompt]:
+    return [_point(x, y) for _, x, y in _roomy(labels)[:most]]
+
+
+def _gaps(unexplained: Array) -> list[Prompt]:
+    """Points in the widest gaps, each of which is then struck out so that it is asked only once."""
+    prompts, room = [], _clearance(unexplained)
+    for _ in range(POINTS_A_ROUND):
+        _, clearance, _, (x, y) = cv2.minMaxLoc(room)
+        if clearance < MIN_CLEARANCE_PX:
+            break
+        prompts.append(_point(x, y))
+        cv2.circle(room, (x, y), int(2 * clearance) + 3, (0,), -1)
+        cv2.circle(unexplained, (x, y), int(clearance), (0,), -1)
+    return prompts
+
+
+def _add(proposals: list[Proposal], new: Proposal) -> None:
+    for index, old in enumerate(proposals):
+        if min(old.area, new.area) > SAME_IOU * max(old.area, new.area) and new.iou(old) > SAME_IOU:
+            proposals[index] = max(old, new, key=lambda proposal: proposal.quality)
+            proposals[index].detection = old.detection or new.detection
+            return
+    proposals.append(new)

@@ -1,0 +1,170 @@
+"""Which of the proposed masks are objects. They are laid down largest first, and depth settles part against whole."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from vil3drel.core.geometry import Array
+from vil3drel.perception.instances import FURNITURE_M
+from vil3drel.perception.masks import MASK_SHAPE
+from vil3drel.perception.proposals import MIN_AREA_PX, Proposal, proposal_of
+from vil3drel.perception.sketch import LAB_WEIGHTS, Sketch
+from vil3drel.perception.surfaces import TABLE
+from vil3drel.perception.things import holds_up, lies_in
+
+# A mask's score is its quality, plus this much for matching a thing that depth found, or for being detected.
+DEPTH_BONUS = 0.25
+DETECTION_BONUS = 0.15
+# Of masks that overlap more than this, only the best is considered.
+RIVAL_IOU = 0.55
+# The least score of an object that stands alone, and the least quality of one that only the image shows.
+MIN_SCORE = 0.78
+MIN_FLAT_QUALITY = 0.8
+MIN_STACKED_QUALITY = 0.85
+# A flat thing differs from its surroundings by this much in Lab.
+MIN_CONTRAST = 12.0
+# A mask over this share of a surface is that surface.
+SURFACE_SHARE = 0.3
+# Each of two stacked things is at least this tall.
+MIN_STACKED_HEIGHT_M = 0.03
+# What depth found and no mask covers is kept from this size, in pixels of a mask.
+MIN_LEFTOVER_PX = 40
+_RING = np.ones((5, 5), np.uint8)
+
+
+@dataclass(eq=False)
+class Choice:
+    """`parent` is the furniture in whose outline it lies. A `doubtful` one needs a clear name to stay."""
+
+    proposal: Proposal
+    parent: "Choice | None" = None
+    doubtful: bool = False
+
+
+def select(proposals: list[Proposal], sketch: Sketch) -> list[Choice]:
+    """In the order to paint them: a later one covers an earlier one."""
+    scores = {
+        p: p.quality + DEPTH_BONUS * _depth_match(p, sketch) + DETECTION_BONUS * bool(p.detection) for p in proposals
+    }
+    ranked: list[Proposal] = []
+    for proposal in sorted(proposals, key=lambda p: -scores[p] - 10 * _is_furniture(p, sketch)):
+        rival = next((p for p in ranked if proposal.iou(p) > RIVAL_IOU), None)
+        if rival is None or (rival.detection is None and _is_stacked(proposal, rival.mask, sketch)):
+            ranked.append(proposal)
+        else:
+            rival.detection = rival.detection or proposal.detection
+
+    owner = np.zeros(MASK_SHAPE, np.int32)
+    choices: list[Choice] = []
+    for proposal in sorted(ranked, key=lambda p: -p.area):
+        host, share = _commonest(owner, proposal.pixels)
+        if _is_furniture(proposal, sketch) and not _is_table(proposal, sketch):
+            choice = Choice(proposal)
+        elif share > 0.5:
+            choice = _nested(proposal, choices[host - 1], owner == host, sketch)
+        else:
+            choice = _alone(proposal, scores[proposal], sketch)
+        if choice is not None:
+            choices.append(choice)
+            owner[proposal.mask] = len(choices)
+    # A mask around several things is left with only the seams between them.
+    choices = [
+        c for k, c in enumerate(choices, 1) if c.proposal.detection or _is_solid(owner == k, 0.2 * c.proposal.area)
+    ]
+    for choice in choices:
+        choice.parent = choice.parent if choice.parent in choices else None
+    return _leftovers(owner, sketch) + choices
+
+
+def _commonest(labels: Array, pixels: Array) -> tuple[int, float]:
+    """The commonest label above 0 among the pixels, and its share of them."""
+    counts = np.bincount(labels.ravel()[pixels], minlength=2)
+    label = int(counts[1:].argmax()) + 1
+    return label, counts[label] / max(len(pixels), 1)
+
+
+def _depth_match(proposal: Proposal, sketch: Sketch) -> float:
+    """IoU with the likeliest thing that depth found, over the pixels that have depth."""
+    thing, share = _commonest(sketch.things, proposal.pixels)
+    shared = share * proposal.area
+    return shared / max(len(sketch.surfels_at(proposal.pixels)) + np.count_nonzero(sketch.things == thing) - shared, 1)
+
+
+def _is_large(pixels: Array, sketch: Sketch) -> bool:
+    low, high = sketch.extent(pixels)
+    return bool(np.linalg.norm(high - low) > FURNITURE_M)
+
+
+def _is_furniture(proposal: Proposal, sketch: Sketch) -> bool:
+    return proposal.detection is not None and _is_large(proposal.pixels, sketch)
+
+
+def _is_table(proposal: Proposal, sketch: Sketch) -> bool:
+    """A detected table that depth has found too, with its edges in the right place."""
+    named = proposal.detection is not None and TABLE in proposal.detection.label
+    return named and _commonest(sketch.surfaces, proposal.pixels)[1] > SURFACE_SHARE
+
+
+def _is_solid(mask: Array, least_area: float) -> bool:
+    return cv2.countNonZero(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, _RING[:3, :3])) >= least_area
+
+
+def _contrast(proposal: Proposal, sketch: Sketch) -> float:
+    """How far the mask's colours are from those just around it, for the third of the ring that is most alike."""
+    mask = proposal.mask.view(np.uint8)
+    around = sketch.lab[np.flatnonzero(cv2.dilate(mask, _RING) > cv2.dilate(mask, _RING[:3, :3]))]
+    inside = sketch.lab[proposal.pixels[:: proposal.area // 40 + 1]]
+    if not len(around):
+        return 0.0
+    distance = np.linalg.norm((around[:: len(around) // 40 + 1, None] - inside) * LAB_WEIGHTS, axis=2).mean(1)
+    return float(np.sort(distance)[len(distance) // 3])
+
+
+def _alone(proposal: Proposal, score: float, sketch: Sketch) -> Choice | None:
+    surfels = sketch.surfels_at(proposal.pixels)
+    surface, share = _commonest(sketch.surfaces, proposal.pixels)
+    if share > 0.3 and share * proposal.area > SURFACE_SHARE * np.count_nonzero(sketch.surfaces == surface):
+        return None
+    if len(surfels) < 0.2 * proposal.area or lies_in(sketch.view, surfels) is not None:
+        distinct = proposal.quality >= MIN_FLAT_QUALITY and _contrast(proposal, sketch) > MIN_CONTRAST
+        return Choice(proposal, doubtful=True) if distinct else None
+    if any(holds_up(sketch.view.surfels.points[surfels], segment.surface) for segment in sketch.segments):
+        return Choice(proposal, doubtful=True) if proposal.quality >= MIN_STACKED_QUALITY else None
+    return Choice(proposal) if score >= MIN_SCORE else None
+
+
+def _nested(proposal: Proposal, host: Choice, region: Array, sketch: Sketch) -> Choice | None:
+    """A mask inside another is a second object, or a part such as a label, a lid or a drawer."""
+    apart = _depth_match(proposal, sketch) > 0.5
+    if _is_large(host.proposal.pixels, sketch):
+        distinct = apart or proposal.detection is not None or _contrast(proposal, sketch) > MIN_CONTRAST
+        return Choice(proposal, host, True) if distinct and proposal.quality >= MIN_FLAT_QUALITY else None
+    if host.doubtful:
+        return None
+    if host.proposal.detection is not None:
+        # The inside of a detected bowl reaches its rim; what stands in it does not end there.
+        tops = [sketch.extent(p.pixels)[1][2] for p in (proposal, host.proposal)]
+        apart = (apart or proposal.detection is not None) and abs(tops[0] - tops[1]) > 0.005
+    elif _is_stacked(proposal, region, sketch):
+        return Choice(proposal)
+    return Choice(proposal) if apart and proposal.quality >= MIN_FLAT_QUALITY else None
+
+
+def _is_stacked(proposal: Proposal, region: Array, sketch: Sketch) -> bool:
+    """Whether a clear mask is the upper or the lower of two things that fill `region`."""
+    rest = np.flatnonzero(cv2.erode((region & ~proposal.mask).view(np.uint8), _RING[:3, :3]))
+    if proposal.quality < MIN_STACKED_QUALITY or not 0.25 < len(rest) / proposal.area < 2.5:
+        return False
+    lower, upper = sorted(((low[2], high[2]) for low, high in map(sketch.extent, (proposal.pixels, rest))), key=sum)
+    return min(lower[1] - lower[0], upper[1] - upper[0]) > MIN_STACKED_HEIGHT_M and upper[0] > lower[1] - 0.005
+
+
+def _leftovers(owner: Array, sketch: Sketch) -> list[Choice]:
+    free = cv2.dilate((owner > 0).view(np.uint8), _RING[:3, :3]) == 0
+    choices = []
+    for thing in np.flatnonzero(np.bincount(sketch.things[free]) >= MIN_AREA_PX).tolist():
+        whole = sketch.things == thing
+        if thing and _is_solid(whole & free, max(MIN_LEFTOVER_PX, 0.35 * np.count_nonzero(whole))):
+            choices.append(Choice(proposal_of(np.where(whole & (owner == 0), 4, -4).astype(np.float32), 0)))
+    return choices
