@@ -1,0 +1,137 @@
+"""What kind of thing a sentence does: asks, forbids, wants several, takes a side. It never picks an object."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+
+from vil3drel.core import limits
+from vil3drel.core.errors import InputError
+
+
+class Perspective(Enum):
+    """Whose left and right the sentence uses."""
+
+    EITHER = "either"
+    SPEAKER = "speaker"
+    ROBOT = "robot"
+
+
+def _any_of(words: str) -> str:
+    return "(?:" + "|".join(word.replace("_", " ") for word in words.split()) + ")"
+
+
+ARTICLE = _any_of("the a an that this those these my your his her our their")
+MOVE = _any_of("put place move set drop pour throw stack hang lay")
+ORDER = _any_of(f"take get grab pick bring hand give pass fetch find show use lift open go touch want need {MOVE}")
+_SIDE = _any_of("left right front back side end view viewpoint perspective point_of_view")
+_BESIDE = _any_of("of behind near nearest nearer closest closer beside by from before facing next_to close_to")
+
+_CLAUSE_END = re.compile(r"[,;:!?]|\.(?!\d)| - |(?<!thing) but |(?= (?:and not|rather than|instead of|except) )")
+_NEGATION = _any_of(
+    "dont not never cannot cant wont shouldnt mustnt didnt no_need no_longer avoid ignore forget skip leave except "
+    "without_touching anything_but everything_but rather_than instead_of stay_away keep_away hands_off neither"
+)
+_HALT = _any_of("stop halt cancel abort freeze never_mind nevermind forget_it forget_that")
+_FORBIDS = re.compile(rf"\b(?:{_NEGATION}|{_HALT})\b(?! sign| ?watch)")
+_ENDS_IN_HALT = re.compile(rf"(?<!door )(?<!bus )(?<!\bthe )\b{_HALT}(?: that| it| please| now)*$")
+_HARMLESS = re.compile(
+    r"\b(?:(?:dont|do not) (?:forget|mind|know|see)|(?:cant|cannot) (?:find|reach|see|get)|why (?:dont|not)"
+    r"|(?:cant|wont) you|not too much trouble|not sure)\b"
+)
+_FIRST_PHRASE = re.compile(rf"\b{ARTICLE}\b")
+_FRESH_ORDER = re.compile(rf"(?:just |only |please |instead |i )*{ORDER} (?:me |up )?{ARTICLE} ")
+# Speech comes without commas, so a clause also ends where an order or a negation begins.
+_NEXT_CLAUSE = re.compile(
+    r"(?<!\bis)(?<!\bare)(?<!thats)(?<!\bdo)(?<!\band)(?<!\bto)(?<!\bor)(?<!dont)(?<!not)"
+    r"(?<!cant)(?<!\bi)(?<!\byou) "
+    rf"(?=not {ARTICLE} |(?:dont|do not) {ORDER} |{_FRESH_ORDER.pattern})"
+)
+_TAKES_BACK = re.compile(rf"\b(?:{ORDER}|leave|forget) (?:it|that)(?: up| alone)?$")
+_CORRECTION = re.compile(rf"^.*\b(?:no wait|wait no|i mean|i meant|actually|sorry) (?={ARTICLE} (?!(?:\w+ )?one\b))")
+
+_MINE = re.compile(rf"\bmy (?:own |far )?{_SIDE}|\b(?:{_BESIDE}|(?:nearest|closest|closer) to) me\b|\b(?:as|where) i")
+_YOURS = re.compile(
+    rf"\b(?:your|robots) (?:own |far )?{_SIDE}|\b(?:as|where) you"
+    rf"|\b(?:{_BESIDE}|(?:nearest|closest|closer) to) (?:you|the robot|the camera)\b"
+)
+_DEICTIC = re.compile(r"\b(?:this|these|those|there|here|pointing|looking at)\b|\bthat\b(?! is| are| has| was)")
+_DESTINATION = re.compile(rf"\b{MOVE}\b.* (?:on|onto|in|into|to|under|there|here|by|near|beside|behind)\b")
+_COUNT = _any_of("both all every each everything two three four five six several 2 3 4 5 6")
+_SEVERAL = re.compile(
+    rf"^(?:(?!{ARTICLE} |of |between |are |one |at )\w+ )*(?:{ARTICLE} )?{_COUNT}\b(?! right| the way)(?!.*\bone\b)"
+    r"|\b(?:them|those|these) (?:both|all)\b"
+)
+_RELATION = re.compile(r"\b(?:between|of|to|on|in|by|near|with|behind|under|above|beside|from|and)\b")
+_SECOND_THING = re.compile(rf"and {ARTICLE} ")
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """`wanted` is the part that asks for something, in plain words, and `rejected` holds the parts that forbid.
+
+    `deictic` means that it leans on a gesture ("that mug"), and `destination` that it also says where to put something.
+    """
+
+    wanted: str
+    rejected: tuple[str, ...] = ()
+    perspective: Perspective = Perspective.EITHER
+    deictic: bool = False
+    destination: bool = False
+    several: bool = False
+
+
+def plain_words(text: str) -> str:
+    """Lower case, with no punctuation and no apostrophes of any shape."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub("['\u2018\u2019\u02bc`\u00b4]", "", text.lower())))
+
+
+def read_utterance(sentence: str) -> Utterance:
+    if not isinstance(sentence, str):
+        raise InputError(f"the sentence must be text, not {type(sentence).__name__}")
+    limits.SENTENCE.check(len(sentence), "the sentence")
+    if not sentence.strip():
+        raise InputError('the sentence is empty; say which object you mean, as in "the red mug"')
+    wanted, rejected = plain_words(sentence), ()
+    if _ENDS_IN_HALT.search(wanted):
+        return Utterance("", (wanted,))
+    if _FORBIDS.search(wanted):
+        wanted, rejected = _split_off_prohibitions(sentence)
+    wanted = _CORRECTION.sub("", wanted)
+    mine, yours = _MINE.search(wanted), _YOURS.search(wanted)
+    perspective = Perspective.EITHER
+    if bool(mine) != bool(yours):
+        perspective = Perspective.SPEAKER if mine else Perspective.ROBOT
+    deictic, destination = bool(_DEICTIC.search(wanted)), bool(_DESTINATION.search(wanted))
+    return Utterance(wanted, rejected, perspective, deictic, destination, _wants_several(wanted))
+
+
+def _split_off_prohibitions(sentence: str) -> tuple[str, tuple[str, ...]]:
+    """A clause forbids when it is negated before it names anything, which "the mug that is not red" is not.
+
+    A forbidden action reaches over the clauses after it, up to the next order that follows a named thing.
+    """
+    wanted: list[str] = []
+    rejected: list[str] = []
+    reaching = False
+    for punctuated in _CLAUSE_END.split(sentence.lower()):
+        for clause in filter(None, _NEXT_CLAUSE.split(plain_words(punctuated))):
+            opening = _FIRST_PHRASE.split(_HARMLESS.sub("", clause), maxsplit=1)[0]
+            if _FORBIDS.search(opening):
+                rejected.append(clause)
+                reaching = not opening.startswith(("not", "no not", "and not", "except", "rather", "instead"))
+                if _TAKES_BACK.search(clause):
+                    wanted.clear()
+            elif reaching and not (_FRESH_ORDER.match(clause) and _FIRST_PHRASE.search(rejected[-1])):
+                rejected[-1] += f" {clause}"
+            else:
+                wanted.append(clause)
+                reaching = False
+    return " ".join(wanted), tuple(rejected)
+
+
+def _wants_several(words: str) -> bool:
+    """ "Both mugs" and "the mug and the bowl" do; "the mug between the two bowls" does not."""
+    phrase = _FIRST_PHRASE.search(words)
+    link = phrase and _RELATION.search(words, phrase.end())
+    second = link and "between" not in words and _SECOND_THING.match(words, link.start())
+    return bool(second or _SEVERAL.search(words))
