@@ -1,0 +1,1 @@
+"""People from RGB-D, by geometry: a head on shoulders, and an arm that ends in free space."""
