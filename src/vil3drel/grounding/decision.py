@@ -1,0 +1,47 @@
+"""From probabilities to a status: when to hand over a box, and when to ask."""
+
+from dataclasses import dataclass
+
+from vil3drel.core.answer import Status
+from vil3drel.grounding.fusion import Belief
+
+# A box needs at least this probability. Uncertain names spread the rest thinly over many objects.
+MIN_TARGET = 0.4
+# It must also be this many times as likely as the runner-up, and more so if the runner-up fits the words too.
+LEAD = 1.6
+LEAD_OVER_FITTING = 2.5
+FITS = 0.5
+# A question offers what is at least this share as likely as the best.
+OPTION_SHARE = 0.25
+# The gesture alone is worth a "do you mean that?" from this probability.
+MIN_SHOWN = 0.5
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`options` are object indices, best first: the target, or what a question should offer."""
+
+    status: Status
+    options: tuple[int, ...] = ()
+
+
+def decide(belief: Belief, order: list[int]) -> Decision:
+    """`order` holds the likeliest objects by `belief.meant`, best first."""
+    scores = belief.meant[order].tolist()
+    best, runner_up = scores[0], scores[1] if len(scores) > 1 else 0.0
+    options = tuple(index for index, score in zip(order, scores, strict=True) if score >= OPTION_SHARE * best)
+    offered = sum(scores[: len(options)])
+    shown = () if belief.shown is None else (int(belief.shown.argmax()),)
+
+    if belief.nothing > max(offered, belief.conflict):
+        clear = belief.shown is not None and belief.shown.max() >= MIN_SHOWN
+        return Decision(Status.NOT_FOUND, shown if clear else ())
+    if belief.shown is not None and belief.conflict > offered:
+        said = int(belief.words.meant.argmax())
+        pointed = int((belief.shown * (1 - belief.words.fits)).argmax())
+        if said != pointed:
+            return Decision(Status.CONFLICT, (said, pointed))
+    lead = LEAD_OVER_FITTING if len(order) > 1 and belief.words.fits[order[1]] > FITS else LEAD
+    if best >= max(MIN_TARGET, lead * runner_up, belief.nothing, belief.conflict):
+        return Decision(Status.OK, options[:1])
+    return Decision(Status.AMBIGUOUS, options)

@@ -1,0 +1,177 @@
+"""From a scene, a sentence and what people's bodies say, to an answer."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vil3drel.core.answer import Answer, Candidate, Status
+from vil3drel.core.cues import Cues
+from vil3drel.core.errors import InputError
+from vil3drel.core.geometry import Array
+from vil3drel.core.layout import Viewpoint
+from vil3drel.core.scene import Scene
+from vil3drel.grounding import replies
+from vil3drel.grounding.decision import Decision, decide
+from vil3drel.grounding.fusion import Belief, Words, fuse
+from vil3drel.grounding.reader import Reader
+from vil3drel.grounding.scorer import WordScorer
+from vil3drel.grounding.stage import Stage
+from vil3drel.language.descriptions import Description, describe, tell_apart
+from vil3drel.language.mentions import is_bare, mentions_a_thing
+from vil3drel.language.utterance import Utterance, read_utterance
+
+CANDIDATES = 5
+# Options are counted among this many of the likeliest objects.
+MAX_OPTIONS = 12
+# Each possible speaker costs a run of the network; those nearest the objects are kept.
+MAX_SPEAKERS = 3
+
+People = Cues | Sequence[Cues] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """An answer with what a dialogue needs to go on from it.
+
+    `options` are the ids that it offers or names, in the reply's order, and `offered` the words used for them.
+    """
+
+    answer: Answer
+    options: tuple[int, ...] = ()
+    offered: tuple[Description, ...] = ()
+    belief: Belief | None = None
+
+
+def as_people(cues: People, scene: Scene | None = None) -> tuple[Cues, ...]:
+    """With no cues given, the people who were seen with the scene."""
+    if cues is None:
+        return scene.people if scene else ()
+    people = tuple(cues) if isinstance(cues, Sequence) else (cues,)
+    if not all(isinstance(person, Cues) for person in people):
+        raise InputError("cues must be a Cues, or a list with a Cues for each person")
+    return people
+
+
+class Grounder:
+    """Answers one sentence at a time, and keeps no memory of it. `pipeline.conversation` adds the dialogue."""
+
+    def __init__(self, model: str = "default", device: str = "auto"):
+        self.scorer = WordScorer(model, device)
+        self._reader = Reader(self.scorer)
+        self._stage = Stage(Scene())
+
+    @property
+    def device(self) -> str:
+        return self.scorer.device
+
+    def prepare(self, scene: Scene) -> None:
+        """Does ahead of time the work that does not depend on the sentence. Calling it is optional."""
+        if scene.objects:
+            self.scorer.prepare(scene)
+
+    def ground(self, scene: Scene | None, sentence: str, cues: People = None) -> Answer:
+        """`cues` are in the scene's frame. An empty or overlong sentence raises `InputError`."""
+        return self.judge(scene, sentence, cues).answer
+
+    def judge(
+        self,
+        scene: Scene | None,
+        sentence: str,
+        cues: People = None,
+        utterance: Utterance | None = None,
+        among: Sequence[int] | None = None,
+    ) -> Verdict:
+        """`ground` for a dialogue, which may supply its own reading of the sentence and the ids still in question."""
+        start = time.perf_counter()
+        utterance = utterance or read_utterance(sentence)
+        if scene is None:
+            return Verdict(Answer(sentence, Status.NO_SCENE, replies.NO_DATA))
+        if not scene.objects:
+            return Verdict(Answer(sentence, Status.NOT_FOUND, replies.NO_OBJECTS, scene.frame_id, stamp=scene.stamp))
+        stage = self._stage
+        if stage.scene is not scene:
+            stage = self._stage = Stage(scene)
+
+        speakers = _speakers(scene, as_people(cues, scene))
+        bare = is_bare(utterance.wanted)
+        shares = None if among is None else np.isin([item.id for item in scene.objects], among).astype(float)
+        belief, sides_in_doubt = self._believe(stage, sentence, utterance, speakers, bare, shares)
+        order = np.argsort(-belief.meant, kind="stable")[:MAX_OPTIONS].tolist()
+        scores, decision, reply = belief.meant, decide(belief, order), ""
+
+        if not (bare or mentions_a_thing(utterance.wanted) or mentions_a_thing(utterance.wanted, stage.names)):
+            scores, decision = np.zeros_like(scores), Decision(Status.NOT_FOUND)
+            reply = replies.REFUSED if utterance.rejected else replies.NO_MENTION
+        elif bare and belief.shown is None and among is None:
+            decision, reply = Decision(Status.AMBIGUOUS), replies.WHICH
+        elif bare and decision == Decision(Status.NOT_FOUND):
+            pointing = speakers and speakers[0].fingertip is not None
+            decision, reply = (
+                (decision, replies.NOTHING_SHOWN) if pointing else (Decision(Status.AMBIGUOUS), replies.WHICH)
+            )
+        elif utterance.several and decision.status is Status.OK:
+            decision = Decision(Status.AMBIGUOUS, decision.options)
+
+        offered = _offer(stage, decision.options, speakers, sides_in_doubt)
+        reply = reply or replies.reply(decision.status, offered, len(decision.options), sides_in_doubt)
+        if utterance.several and decision.status is Status.AMBIGUOUS:
+            reply = f"{replies.ONE_AT_A_TIME} {reply}"
+        if decision.status is Status.CONFLICT:
+            order = list(dict.fromkeys([*decision.options, *order]))
+        candidates = tuple(_candidate(scene, index, scores) for index in order[:CANDIDATES])
+        target = candidates[0] if decision.status is Status.OK else None
+        elapsed_s = time.perf_counter() - start
+        answer = Answer(sentence, decision.status, reply, scene.frame_id, target, candidates, scene.stamp, elapsed_s)
+        return Verdict(answer, tuple(scene.objects[index].id for index in decision.options), offered, belief)
+
+    def _believe(
+        self,
+        stage: Stage,
+        sentence: str,
+        utterance: Utterance,
+        speakers: Sequence[Cues],
+        bare: bool,
+        shares: Array | None,
+    ) -> tuple[Belief, bool]:
+        """Also says whether the speaker's and the robot's views give different objects."""
+        if not utterance.wanted:  # nothing is asked for, but candidates are still ranked
+            utterance = replace(
+                utterance, wanted=utterance.rejected[0] if utterance.rejected else sentence, rejected=()
+            )
+        beliefs, sides_in_doubt = [], False
+        for speaker in speakers or (None,):
+            readings = self._reader.read(stage, utterance, speaker, bare, shares)
+            sides_in_doubt |= len({int(reading.meant.argmax()) for reading in readings}) > 1
+            words, gesture = Words.mean(readings), speaker and stage.gesture(speaker)
+            beliefs.append(fuse(words, gesture, stage.salience, utterance) if gesture else Belief.of_words(words))
+        return Belief.of_anyone(beliefs), sides_in_doubt
+
+
+def _speakers(scene: Scene, people: tuple[Cues, ...]) -> Sequence[Cues]:
+    """Whoever points is taken to be speaking. If nobody does, anyone may be."""
+    speakers = [person for person in people if person.fingertip is not None] or list(people)
+    if len(speakers) > MAX_SPEAKERS:
+        centers = np.array([item.box.center for item in scene.objects])
+        speakers.sort(key=lambda person: float(np.linalg.norm(centers - person.head, axis=1).min()))
+    return speakers[:MAX_SPEAKERS]
+
+
+def _offer(
+    stage: Stage, options: Sequence[int], speakers: Sequence[Cues], sides_in_doubt: bool
+) -> tuple[Description, ...]:
+    objects = stage.scene.objects
+    if len(options) <= 1:
+        return tuple(describe(objects[index]) for index in options)
+    if len(options) > replies.MAX_OFFERED:
+        return ()
+    known = len(speakers) == 1
+    viewpoint = Viewpoint(speakers[0].head) if known else stage.robot_view
+    levelled = viewpoint and viewpoint.levelled(stage.scene.gravity)
+    return tuple(tell_apart(objects, stage.layout, options, levelled, known, sides_in_doubt or len(speakers) > 1))
+
+
+def _candidate(scene: Scene, index: int, scores: Array) -> Candidate:
+    item = scene.objects[index]
+    return Candidate(item.id, item.label, float(scores[index]), item.box, item.last_seen)

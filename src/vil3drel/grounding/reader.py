@@ -1,0 +1,83 @@
+"""Runs the network once for each point of view that a sentence may have been spoken from."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from vil3drel.core.cues import Cues
+from vil3drel.core.geometry import Array, as_vector
+from vil3drel.core.layout import Viewpoint
+from vil3drel.core.scene import Scene
+from vil3drel.grounding.fusion import Words
+from vil3drel.grounding.scorer import WordScorer
+from vil3drel.grounding.stage import Stage
+from vil3drel.language.mentions import NOUNS, content_words, first_noun
+from vil3drel.language.utterance import ARTICLE, Perspective, Utterance
+
+# How often "that one" means something that perception has not found.
+UNSEEN = 0.15
+# A sentence made only of these and of nouns reads the same from every side.
+_VIEWLESS = frozenset(
+    ["red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "beige", "black", "white", "grey", "gray", "big", "large", "small", "little", "tall"]
+)
+_REJECTED_THING = re.compile(rf"\b{ARTICLE} .*")
+
+
+class Reader:
+    def __init__(self, scorer: WordScorer):
+        self._scorer = scorer
+
+    def read(
+        self, stage: Stage, utterance: Utterance, speaker: Cues | None, bare: bool, shares: Array | None
+    ) -> list[Words]:
+        """One reading for each point of view. `shares` marks the objects still in question, or is None for all."""
+        if bare:  # the words say nothing about any object, so there is nothing for the network to read
+            fits = np.ones(len(stage.salience)) if shares is None else shares
+            weights = stage.salience * fits
+            return [Words((1 - UNSEEN) * weights / max(weights.sum(), 1e-9), UNSEEN, fits)]
+        readings = []
+        for viewpoint in _viewpoints(stage, utterance, speaker):
+            words = self._score(stage.scene, utterance.wanted, viewpoint, shares)
+            for clause in utterance.rejected[:2]:
+                if thing := _REJECTED_THING.search(clause):
+                    # In "the mug, not the red one", the red one is a mug.
+                    named = re.sub(r"\bone\b", first_noun(utterance.wanted, stage.names) or "one", thing[0], count=1)
+                    words = words.keeping(1 - self._score(stage.scene, named, viewpoint, shares).fits)
+            readings.append(words)
+        return readings
+
+    def _score(self, scene: Scene, words: str, viewpoint: Viewpoint | None, shares: Array | None) -> Words:
+        if shares is None:
+            scores = self._scorer.score(scene, words, viewpoint)
+            return Words(scores.meant, scores.nothing, scores.fits)
+        # "The left one" is the left of those in question, so their like are hidden; the rest stay, as landmarks.
+        labels = {item.label for item, share in zip(scene.objects, shares, strict=True) if share}
+        kept = [index for index, item in enumerate(scene.objects) if shares[index] or item.label not in labels]
+        if len(kept) < len(shares):
+            scene = replace(scene, objects=tuple(scene.objects[index] for index in kept))
+        scores = self._scorer.score(scene, words, viewpoint)
+        meant, fits = np.zeros((2, len(shares)))
+        meant[kept], fits[kept] = scores.meant, scores.fits
+        return Words(meant, scores.nothing, fits).keeping(shares)
+
+
+def _viewpoints(stage: Stage, utterance: Utterance, speaker: Cues | None) -> list[Viewpoint | None]:
+    """A speaker who is not seen is taken to stand beside the camera."""
+    robot = stage.robot_view
+    if speaker is None:
+        return [robot]
+    own = Viewpoint(speaker.head)
+    if utterance.perspective is Perspective.ROBOT:
+        return [robot] if robot else [own, _across(stage.scene, own)]
+    if utterance.perspective is Perspective.SPEAKER or robot is None:
+        return [own]
+    viewless = all(word in _VIEWLESS or word in NOUNS for word in content_words(utterance.wanted))
+    return [robot] if viewless else [own, robot]
+
+
+def _across(scene: Scene, viewpoint: Viewpoint) -> Viewpoint:
+    """The far side of the objects. A robot that does not know its place may be there, or beside the speaker."""
+    offset = np.median([item.box.center for item in scene.objects], axis=0) - viewpoint.position
+    level = offset - np.multiply(scene.gravity, offset @ scene.gravity)
+    return Viewpoint(as_vector(viewpoint.position + 2 * level))
