@@ -18,9 +18,7 @@ from vil3drel.language.utterance import ARTICLE, Perspective, Utterance
 # How often "that one" means something that perception has not found.
 UNSEEN = 0.15
 # A sentence made only of these and of nouns reads the same from every side.
-_VIEWLESS = frozenset(
-    ["red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "beige", "black", "white", "grey", "gray", "big", "large", "small", "little", "tall"]
-)
+_VIEWLESS = re.compile("red|orange|yellow|green|blue|purple|pink|brown|beige|black|white|gr[ae]y|big|large|small|tall")
 _REJECTED_THING = re.compile(rf"\b{ARTICLE} .*")
 
 
@@ -72,7 +70,7 @@ def _viewpoints(stage: Stage, utterance: Utterance, speaker: Cues | None) -> lis
         return [robot] if robot else [own, _across(stage.scene, own)]
     if utterance.perspective is Perspective.SPEAKER or robot is None:
         return [own]
-    viewless = all(word in _VIEWLESS or word in NOUNS for word in content_words(utterance.wanted))
+    viewless = all(word in NOUNS or _VIEWLESS.fullmatch(word) for word in content_words(utterance.wanted))
     return [robot] if viewless else [own, robot]
 
 

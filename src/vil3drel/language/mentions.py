@@ -23,7 +23,8 @@ _POINTS_OUT = re.compile(rf"\b(?:this|that|these|those|one|thing|pointing|(?:ove
 _MOVES_THAT = re.compile(rf"\b{MOVE} (?:this|that|it)(?: one| thing)? (?:on|onto|in|into|under|next to|down|away)\b")
 _ASKS = re.compile(
     rf"\b(?:{ORDER}|where|wheres|which|see|look|looking|point|like|mean)\b.* {ARTICLE} \w"
-    rf"|^(?:\w+ )?{ARTICLE} (?!.*(?<!that )(?<!which )\b(?:is|was|are|were)\b)"
+    rf"|^(?:(?:u[hm]+|no|ok|okay|so|just|please|robot|hey) )*{ARTICLE} "
+    r"(?!(?:is|was|are|were)\b|.*(?<!that )(?<!which )\b(?:is|was|are|were)\b)"
     r"|(?<!\bno) (?:one|thing|object|item)s?\b|\bsomething\b"
 )
 _SUBJECTS = frozenset(("i", "you", "we", "they", "he", "she"))

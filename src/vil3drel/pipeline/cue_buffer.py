@@ -80,7 +80,7 @@ class CueBuffer:
             self._samples.clear()
 
     def during(self, start_s: float, end_s: float) -> tuple[Cues, ...]:
-        """For each person present, the gesture held longest in that time, or else how they stood in the middle of it."""
+        """For each person present, the gesture held longest in that time, or else their pose in the middle of it."""
         people = []
         for samples in self._by_person(start_s - RECENT_S, end_s + MIN_HOLD_S):
             holds = [hold for hold in _holds(samples) if hold.end_s - hold.samples[0].stamp >= MIN_HOLD_S]

@@ -6,7 +6,7 @@ import numpy as np
 
 from vil3drel.core.geometry import Array
 
-# In real poses, 99% of pointing fingertips are further than 0.45 m from the eyes. A hand at the face or chest is nearer.
+# In real poses, 99% of pointing fingertips are over 0.45 m from the eyes. A hand at the face or chest is nearer.
 MIN_REACH_M = 0.4
 MAX_REACH_M = 1.1
 # A hanging arm ends more steeply below the eyes than this; pointing at the floor a metre away is less steep.
