@@ -1,0 +1,1 @@
+"""Generates sentences that are true of generated or scanned scenes, to train the grounder on."""
