@@ -19,9 +19,10 @@ ROBOT = [
     "opencv-python-headless>=4.8",
     "pillow",
     "platformdirs",
+    "python-neo-lzf",
     "pyyaml",
     "rich",
-    "rosbags>=0.10",
+    "rosbags>=0.11.9",
     "safetensors",
     "scipy>=1.11",
     "timm",
@@ -29,15 +30,16 @@ ROBOT = [
     "torch>=2.6",
     "torchvision",
     "transformers>=5",
+    "trimesh",
     "typer>=0.12",
 ]
 EXTRAS = {
-    "clouds": ["open3d-cpu; platform_machine == 'x86_64'", "open3d; platform_machine != 'x86_64'"],
     "speech": ["silero-vad>=5", "sounddevice", "soundfile", "soxr"],
-    "sim": ["filelock", "matplotlib", "moderngl", "trimesh"],
+    "sim": ["filelock", "matplotlib", "moderngl"],
     "ray": ["ray"],
     "unity": ["mlagents-envs==0.28.0"],
     "train": ["lightning"],
+    "benchmarks": ["open3d-cpu; platform_machine == 'x86_64'", "open3d; platform_machine != 'x86_64'", "psutil"],
     "test": ["hypothesis", "piper-tts", "playwright", "psutil", "pytest"],
 }
 

@@ -13,3 +13,6 @@ float64 age_s
 
 # Why no newer data is being used. Empty while all is well.
 string problem
+
+# True while newly seen objects are still being named. Another message follows when they are.
+bool naming

@@ -33,24 +33,14 @@ FIRST_START_S = 900.0  # the first start downloads and compiles the networks
 RESEND_S = 0.5  # `show` repeats its frame, as a camera would
 
 
-class Client(StackNode):
-    """It has no thread: messages arrive while a method waits. `check` is called meanwhile, and may raise."""
+class Observer(StackNode):
+    """A node with no thread: messages arrive while a method waits. `check` is called meanwhile, and may raise."""
 
     def __init__(self, namespace: str = NAMESPACE, check: Callable[[], None] = lambda: None) -> None:
         super().__init__(f"client_{time.monotonic_ns()}")
         self.prefix, self._check = namespace.rstrip("/") + "/", check
-        self.answers: deque[msg.Answer] = deque(maxlen=1000)
-        self.objects: msg.Scene | None = None
         self.diagnostics: dict[str, Any] = {}
-        self.camera = CameraPublisher(self, self.prefix)
-        self.query = self.publisher(String, self.prefix + "query", depth=100)
-        self.cues = self.publisher(msg.Cues, self.prefix + "cues")
-        self.action = ActionClient(self, Ground, self.prefix + "ground")
-        self.listen(msg.Answer, self.prefix + "answer", self.answers.append, depth=100)
-        self.listen(msg.Scene, self.prefix + "objects", lambda scene: setattr(self, "objects", scene), 1, replay=True)
-        self.listen(
-            DiagnosticArray, "/diagnostics", lambda got: self.diagnostics.update({s.name: s for s in got.status})
-        )
+        self.listen(DiagnosticArray, "/diagnostics", self._note_diagnostics)
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
@@ -73,6 +63,25 @@ class Client(StackNode):
         self.wait(future.done, what, timeout_s)
         return future.result()
 
+    def _note_diagnostics(self, message: DiagnosticArray) -> None:
+        self.diagnostics.update({status.name: status for status in message.status})
+
+    def _diagnose(self) -> None:
+        """A script is no part of the robot, so it stays out of /diagnostics."""
+
+
+class Client(Observer):
+    def __init__(self, namespace: str = NAMESPACE, check: Callable[[], None] = lambda: None) -> None:
+        super().__init__(namespace, check)
+        self.answers: deque[msg.Answer] = deque(maxlen=1000)
+        self.objects: msg.Scene | None = None
+        self.camera = CameraPublisher(self, self.prefix)
+        self.query = self.publisher(String, self.prefix + "query", depth=100)
+        self.cues = self.publisher(msg.Cues, self.prefix + "cues")
+        self.action = ActionClient(self, Ground, self.prefix + "ground")
+        self.listen(msg.Answer, self.prefix + "answer", self.answers.append, depth=100)
+        self.listen(msg.Scene, self.prefix + "objects", lambda scene: setattr(self, "objects", scene), 1, replay=True)
+
     def wait_for_grounder(self, timeout_s: float = FIRST_START_S) -> None:
         self.wait(
             lambda: self.action.server_is_ready() and self.query.get_subscription_count(), "a grounder", timeout_s
@@ -85,8 +94,8 @@ class Client(StackNode):
 
         def seen() -> msg.Scene | None:
             nonlocal next_at
-            if self.objects and self.objects.objects and stamp_s(self.objects.header.stamp) >= start:
-                return self.objects
+            if self.objects and stamp_s(self.objects.header.stamp) >= start:
+                return None if self.objects.naming else self.objects
             if time.monotonic() > next_at:
                 self.camera.publish(frame, self.now_s())
                 next_at = time.monotonic() + RESEND_S
@@ -122,21 +131,21 @@ class Client(StackNode):
         finally:
             self.destroy_client(caller)
 
-    def _diagnose(self) -> None:
-        """A script is no part of the robot, so it stays out of /diagnostics."""
+    def close(self) -> None:
+        self.action.destroy()
 
 
 @contextmanager
-def connect(namespace: str = NAMESPACE, check: Callable[[], None] = lambda: None) -> Iterator[Client]:
+def connect(namespace: str = NAMESPACE, check: Callable[[], None] = lambda: None, kind: type = Client) -> Iterator[Any]:
     """A `Client`. It starts rclpy, and stops it afterwards, unless that is already running."""
     owner = not rclpy.ok()
     if owner:
         rclpy.init(args=["--ros-args", *quiet_arguments()], signal_handler_options=SignalHandlerOptions.NO)
-    client = Client(namespace, check)
+    client = kind(namespace, check)
     try:
         yield client
     finally:
-        client.action.destroy()
+        client.close()
         client.destroy_node()
         if owner:
             rclpy.try_shutdown()

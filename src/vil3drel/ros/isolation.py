@@ -12,14 +12,18 @@ _WAYS_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "FASTRTPS_DEFAULT_PROFI
 _claims: list[socket.socket] = []
 
 
-def isolate() -> None:
-    """Puts this process and its children on loopback, in a ROS domain of their own. Call it before `rclpy.init`."""
+def isolate() -> str:
+    """Puts this process and its children on loopback, in a ROS domain of their own. Call it before `rclpy.init`.
+
+    It returns the settings with which another process can join them.
+    """
     for name in _WAYS_OUT:
         os.environ.pop(name, None)
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ["ROS_LOCALHOST_ONLY"] = "1"  # the same, on Humble
     if not _claims:
         os.environ["ROS_DOMAIN_ID"] = str(_claim_domain())
+    return f"ROS_DOMAIN_ID={os.environ['ROS_DOMAIN_ID']} ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_LOCALHOST_ONLY=1"
 
 
 def quiet_arguments() -> list[str]:

@@ -29,7 +29,7 @@ def _action(node: NodePlan) -> Node:
         executable=node.executable,
         name=node.name,
         namespace=node.namespace,
-        parameters=[*node.parameter_files, *([node.parameters] if node.parameters else [])],
+        parameters=[node.parameters],
         remappings=list(node.remappings.items()),
         arguments=node.arguments,
         output="screen",

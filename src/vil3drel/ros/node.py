@@ -44,6 +44,10 @@ class StackNode(Node):
         """ROS time, which is the bag's or the simulator's under `use_sim_time`."""
         return self.get_clock().now().nanoseconds / 1e9
 
+    def running_s(self) -> float:
+        """ROS time for measuring ages: a paused bag pauses it, but a /clock that never started does not."""
+        return self.now_s() or time.monotonic()
+
     def publisher(self, kind: type, topic: str, depth: int = 10, latched: bool = False) -> Any:
         # Each default event handler costs the executor time at every wake-up.
         events = PublisherEventCallbacks(use_default_callbacks=False)
@@ -114,7 +118,7 @@ class StackNode(Node):
             level=DiagnosticStatus.WARN if problem else DiagnosticStatus.OK,
             name=self.get_fully_qualified_name(),
             message=problem or "ok",
-            hardware_id="none",
+            hardware_id="vil3drel",
             values=[KeyValue(key=key, value=_shown(value)) for key, value in figures.items()],
         )
         message = DiagnosticArray(status=[status])

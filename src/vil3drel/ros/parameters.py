@@ -1,6 +1,7 @@
 """A configuration dataclass as ROS parameters, so that `ros2 param describe` is its reference."""
 
-from dataclasses import Field, fields, is_dataclass, replace
+from dataclasses import Field, field, fields, is_dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,13 @@ from rclpy.node import Node
 from vil3drel.core.errors import InputError
 
 Config = TypeVar("Config")
+
+ALIKE = 0.8  # difflib's ratio; no two parameters of different nodes are this alike
+
+
+def setting(default: Any, description: str, low: float | None = None, high: float | None = None) -> Any:
+    """A dataclass field, with what `ros2 param describe` shows."""
+    return field(default=default, metadata={"help": description, "range": (low, high)})
 
 
 def declare(node: Node, defaults: Config, prefix: str = "") -> Config:
@@ -22,6 +30,15 @@ def declare(node: Node, defaults: Config, prefix: str = "") -> Config:
         elif isinstance(default, bool | int | float | str | tuple | Path):
             values[entry.name] = _declare_one(node, name, default, entry)
     return replace(defaults, **values)  # type: ignore[type-var]
+
+
+def refuse_misspellings(node: Node) -> None:
+    """ROS ignores a parameter that no node declares. One that is unlike any of this node's may be another's."""
+    declared = list(node.get_parameters_by_prefix(""))
+    for name in node._parameter_overrides.keys() - declared:  # rclpy has no public list of them
+        if alike := get_close_matches(name.lower(), declared, 1, ALIKE):
+            raise InputError(f"there is no parameter {name}; did you mean {alike[0]}?")
+        node.get_logger().info(f"The parameter {name} is not this node's, and is ignored.")
 
 
 def _declare_one(node: Node, name: str, default: Any, entry: Field[Any]) -> Any:

@@ -4,6 +4,7 @@ A file in config/launch/ has `arguments` (each a `description` and maybe a `defa
 A node starts `if` that argument is true, and takes the arguments listed in `parameters`, under the same names.
 """
 
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,9 @@ import yaml
 
 from vil3drel.core.errors import InputError
 from vil3drel.core.files import shipped
+from vil3drel.inputs.topics import CameraTopics
+from vil3drel.ros.isolation import isolate
+from vil3drel.ros.parameter_file import read_parameters
 
 RESPAWN_DELAY_S = 1.0
 # The launch argument that names each of a camera's topics, and the relative name that the node subscribes to.
@@ -30,7 +34,6 @@ class NodePlan:
     package: str
     executable: str
     namespace: str
-    parameter_files: list[str] = field(default_factory=list)
     parameters: dict[str, Any] = field(default_factory=dict)
     remappings: dict[str, str] = field(default_factory=dict)
     arguments: list[str] = field(default_factory=list)
@@ -56,30 +59,35 @@ def parse_arguments(words: list[str]) -> dict[str, str]:
 
 
 def plan(name: str = "grounding", **given: str) -> list[NodePlan]:
-    """An argument that is empty leaves its parameter to the parameter files."""
+    """An argument that is empty leaves its parameter to the parameter files.
+
+    Where the launch has a `join_graph` argument and it is false, this process and its children are isolated.
+    """
     launch = read_launch(name)
     if unknown := sorted(given.keys() - launch["arguments"].keys()):
         raise InputError(f"unknown argument {unknown[0]!r}; choose from {', '.join(launch['arguments'])}")
     values = {key: given.get(key, str(entry.get("default", ""))) for key, entry in launch["arguments"].items()}
     namespace = "/" + values["namespace"].strip("/")
-    files = [str(shipped("config") / "nodes.yaml")]
-    if values["params_file"]:
-        files.append(_parameter_file(Path(values["params_file"]).expanduser()))
+    paths = [Path(path).expanduser() for path in (shipped("config") / "nodes.yaml", values["params_file"]) if path]
+    files = [read_parameters(path, namespace, list(launch["nodes"])) for path in paths]
+    if "join_graph" in values and not _flag(values, "join_graph"):
+        print(f"Confined to this machine. To look in: export {isolate()}", file=sys.stderr)
     shared = {"use_sim_time": _flag(values, "use_sim_time")} if values["use_sim_time"] else {}
 
     plans = []
     for node, entry in launch["nodes"].items():
         if "if" in entry and not _flag(values, entry["if"]):
             continue
-        parameters = shared | {key: _typed(values[key]) for key in entry.get("parameters", []) if values[key]}
+        parameters = {key: value for file in files for key, value in file.get(node, {}).items()}
+        parameters |= shared | {key: _typed(values[key]) for key in entry.get("parameters", []) if values[key]}
         remappings = dict(entry.get("remappings", {}))
         if entry.get("cameras"):
             cameras, topics = _cameras(values)
             remappings |= topics
             parameters |= {"extra_cameras": cameras} if cameras else {}
-        plans.append(NodePlan(node, "vil3drel", f"{node}_node", namespace, files, parameters, remappings))
+        plans.append(NodePlan(node, "vil3drel", f"{node}_node", namespace, parameters, remappings))
     if _flag(values, "rviz"):
-        plans.append(_rviz(values, namespace, shared))
+        plans.append(_rviz(name, values, namespace, shared))
     return plans
 
 
@@ -93,6 +101,17 @@ def preset_topics(camera: str) -> dict[str, str]:
     return {role: f"{prefix}/{entry[role]}" for role in CAMERA_TOPICS if role in entry}
 
 
+def camera_arguments(camera: CameraTopics) -> str:
+    """The shortest launch arguments that select `camera`."""
+    for name, entry in read_config("cameras.yaml").items():
+        prefix = camera.depth.removesuffix("/" + entry["depth"])
+        preset = name if prefix == entry["prefix"] else f"{name}:{prefix}"
+        if dict(camera.roles()) == preset_topics(preset):
+            return f"camera:={preset}"
+    words = [f"{role}:={topic}" for role, topic in camera.roles()]
+    return " ".join(words + (["use_color:=false"] if camera.depth and not camera.color else []))
+
+
 def _cameras(values: dict[str, str]) -> tuple[list[str], dict[str, str]]:
     """The names of the cameras after the first, and the remappings of them all."""
     first, *others = [preset_topics(camera) for camera in values["camera"].split(",") if camera.strip()] or [{}]
@@ -104,16 +123,10 @@ def _cameras(values: dict[str, str]) -> tuple[list[str], dict[str, str]]:
     return names, remappings
 
 
-def _rviz(values: dict[str, str], namespace: str, parameters: dict[str, Any]) -> NodePlan:
-    arguments = ["-d", str(shipped("config") / "grounding.rviz")]
+def _rviz(name: str, values: dict[str, str], namespace: str, parameters: dict[str, Any]) -> NodePlan:
+    arguments = ["-d", str(shipped("config") / f"{name}.rviz")]
     arguments += ["-f", values["fixed_frame"]] if values["fixed_frame"] else []
     return NodePlan("rviz2", "rviz2", "rviz2", namespace, parameters=parameters, arguments=arguments)
-
-
-def _parameter_file(path: Path) -> str:
-    if not path.is_file():
-        raise InputError(f"the parameter file {path} does not exist")
-    return str(path.resolve())
 
 
 def _flag(values: dict[str, str], key: str) -> bool:

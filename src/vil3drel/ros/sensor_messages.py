@@ -7,10 +7,12 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from vil3drel.core.frame import Camera, Frame
-from vil3drel.core.geometry import Array, matrix_to_quaternion
+from vil3drel.core.frame import Camera, Cloud, Frame
+from vil3drel.core.geometry import Array, matrix_to_quaternion, transform_points
 from vil3drel.ros import convert
 from vil3drel.ros.node import StackNode
+
+PREVIEW_POINTS = 60_000  # about 1 MB, which Wi-Fi carries to a laptop's rviz
 
 
 def _bytes(values: Array) -> "array[int]":
@@ -37,10 +39,29 @@ def info_message(camera: Camera, header: Header) -> CameraInfo:
     )
 
 
-def cloud_message(points: Array, header: Header) -> PointCloud2:
-    fields = [PointField(name=name, offset=4 * i, datatype=PointField.FLOAT32, count=1) for i, name in enumerate("xyz")]
-    size = {"height": 1, "width": len(points), "point_step": 12, "row_step": 12 * len(points)}
-    return PointCloud2(header=header, fields=fields, is_dense=True, data=_bytes(points.astype("<f4")), **size)
+def cloud_message(points: Array, header: Header, colors: Array | None = None) -> PointCloud2:
+    """Points (n, 3), with their colours (n, 3) as uint8 RGB in PCL's packing."""
+    names, rows = ["x", "y", "z"], points.astype("<f4")
+    if colors is not None:
+        bgra = np.zeros((len(colors), 4), np.uint8)
+        bgra[:, 2::-1] = colors
+        names, rows = [*names, "rgb"], np.hstack([rows, bgra.view("<f4")])
+    fields = [PointField(name=name, offset=4 * i, datatype=PointField.FLOAT32, count=1) for i, name in enumerate(names)]
+    size = {"height": 1, "width": len(rows), "point_step": 4 * len(names), "row_step": rows.nbytes}
+    return PointCloud2(header=header, fields=fields, is_dense=True, data=_bytes(rows), **size)
+
+
+def preview_message(reading: Frame | Cloud) -> PointCloud2:
+    """A thinned cloud of what perception was given, in the scene's frame."""
+    if isinstance(reading, Frame):
+        seen = reading.depth_m > 0
+        points, to_world = reading.camera.unproject(reading.depth_m)[seen], reading.camera_to_world
+        colors = None if reading.color is None else reading.color[seen]
+    else:
+        points, colors, to_world = reading.points, reading.colors, reading.sensor_to_world
+    some = slice(None, None, len(points) // PREVIEW_POINTS + 1)
+    points = points[some] if to_world is None else transform_points(to_world, points[some])
+    return cloud_message(points, convert.header(reading.frame_id, 0), None if colors is None else colors[some])
 
 
 class CameraPublisher:

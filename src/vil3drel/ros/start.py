@@ -54,11 +54,14 @@ def _spin(name: str) -> None:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
+    from vil3drel.ros.parameters import refuse_misspellings
+
     # Without rclpy's handlers the context outlives Ctrl-C, so a closing node can still answer its open goals.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     logging.getLogger("vil3drel").addHandler(_RosLog(rclpy.logging.get_logger(name)))
     try:
         node = import_module(f"vil3drel.ros.{name}_node").create()
+        refuse_misspellings(node)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         # Python sees a signal only between callbacks. Every node has a timer, so that is within half a second.

@@ -34,7 +34,7 @@ class MatchedSubscription:
         self, node: Node, types: Sequence[type], topic: str, callback: Callable[[Any], None], depth: int, replay: bool
     ) -> None:
         self.topic = node.resolve_topic_name(topic)
-        self.received = 0
+        self.fallback = ""  # used while `topic` has no publisher
         self.problem = ""
         self._node, self._callback, self._depth, self._replay = node, callback, depth, replay
         self._types = {type_name(kind): kind for kind in types}
@@ -44,15 +44,26 @@ class MatchedSubscription:
 
     def match(self) -> None:
         self.problem = f"nothing publishes {self.topic}"
-        for suffix in ("", *TRANSPORTS) if len(self._types) > 1 else ("",):
-            publishers = self._node.get_publishers_info_by_topic(self.topic + suffix)
+        suffixes = ("", *TRANSPORTS) if len(self._types) > 1 else ("",)
+        for topic in (name + suffix for name in (self.topic, self.fallback) if name for suffix in suffixes):
+            publishers = self._node.get_publishers_info_by_topic(topic)
             offers = [entry for entry in publishers if entry.topic_type in self._types]
             if offers:
                 self.problem = ""
-                self._adopt(self.topic + suffix, offers)
+                self._adopt(topic, offers)
                 return
             if publishers:
-                self.problem = f"{self.topic + suffix} is {publishers[0].topic_type}, not {' or '.join(self._types)}"
+                self.problem = f"{topic} is {publishers[0].topic_type}, not {' or '.join(self._types)}"
+
+    @property
+    def source(self) -> str:
+        """The topic that is really in use."""
+        return self._choice[0]
+
+    @property
+    def delivery(self) -> str:
+        _, _, reliable, latched = self._choice
+        return ("reliable" if reliable else "best effort") + (", latched" if latched else "")
 
     def _adopt(self, topic: str, offers: list[Any]) -> None:
         reliable = all(offer.qos_profile.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
@@ -68,8 +79,4 @@ class MatchedSubscription:
         # rclpy's default event handlers would warn of the mismatch that `match` is about to mend.
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
         qos = profile(self._depth, reliable, latched)
-        return self._node.create_subscription(kind, topic, self._receive, qos, event_callbacks=events)
-
-    def _receive(self, message: Any) -> None:
-        self.received += 1
-        self._callback(message)
+        return self._node.create_subscription(kind, topic, self._callback, qos, event_callbacks=events)

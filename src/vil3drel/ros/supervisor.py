@@ -31,8 +31,6 @@ def command_line(node: NodePlan) -> list[str]:
     else:
         raise SetupError(f"{node.executable} is not installed; `vil3drel view` shows the same in a browser")
     words += [*node.arguments, "--ros-args", *quiet_arguments(), "-r", f"__ns:={node.namespace}"]
-    for path in node.parameter_files:
-        words += ["--params-file", path]
     for name, value in node.parameters.items():
         words += ["-p", f"{node.name}:{name}:={json.dumps(value, ensure_ascii=False)}"]
     for name, topic in node.remappings.items():

@@ -1,0 +1,23 @@
+"""Fills a transform tree from /tf and /tf_static."""
+
+from functools import partial
+
+from rclpy.subscription import SubscriptionEventCallbacks
+from tf2_msgs.msg import TFMessage
+
+from vil3drel.inputs.transforms import TransformTree
+from vil3drel.ros.node import StackNode
+from vil3drel.ros.subscription import profile
+
+DEPTH = 100  # as in tf2_ros
+
+
+def listen_to_tf(node: StackNode) -> TransformTree:
+    tree = TransformTree()
+    add_static = partial(tree.add_message, static=True)
+    node.listen(TFMessage, "/tf", tree.add_message, DEPTH)
+    # A bag's player may not latch /tf_static while the robot's own publishers do, so each kind has a subscription.
+    node.listen(TFMessage, "/tf_static", add_static, DEPTH)
+    latched, events = profile(DEPTH, latched=True), SubscriptionEventCallbacks(use_default_callbacks=False)
+    node.create_subscription(TFMessage, "/tf_static", node.guarded(add_static), latched, event_callbacks=events)
+    return tree
