@@ -100,6 +100,7 @@ def test_it_listens_on_loopback_only_and_shares_its_port_with_nobody():
 
 def test_the_stock_client_drives_the_peer(markers, monkeypatch):
     from grpc._server import _Server
+    from mlagents_envs import __version__
     from mlagents_envs.environment import UnityEnvironment
 
     # Its own server would listen on every interface.
@@ -115,4 +116,5 @@ def test_the_stock_client_drives_the_peer(markers, monkeypatch):
         (behaviour,) = environment.behavior_specs
         assert [spec.name for spec in environment.behavior_specs[behaviour].observation_specs] == list(sensors.SENSORS)
         exo = environment.get_steps(behaviour)[0].obs[2][0]
+    exo = exo if __version__.startswith("0.") else exo.transpose(1, 2, 0)
     assert np.array_equal(exo * 255, markers.render(*markers.CAMERAS["exo"]).color)

@@ -19,18 +19,22 @@ from vil3drel.core.errors import SetupError
 _PACKAGE = "mlagents_envs.communicator_objects"
 
 
-def _rebuild(stem: str, pool: descriptor_pool.DescriptorPool) -> None:
+def _rebuild(stem: str) -> None:
     name = f"{_PACKAGE}.{stem}"
     if name in sys.modules:
         return
     package = import_module(_PACKAGE)
     source = ast.parse((Path(package.__path__[0]) / f"{stem}.py").read_bytes())
-    literal = next(n.value for n in ast.walk(source) if isinstance(n, ast.keyword) and n.arg == "serialized_pb")
-    serialized = ast.literal_eval(literal.args[0]).encode("latin1")  # type: ignore[attr-defined]
+    literals = [
+        node.value for node in ast.walk(source) if isinstance(node, ast.keyword) and node.arg == "serialized_pb"
+    ]
+    if not literals:  # new enough to import as it is
+        return
+    serialized = ast.literal_eval(literals[0].args[0]).encode("latin1")  # type: ignore[attr-defined]
     for dependency in descriptor_pb2.FileDescriptorProto.FromString(serialized).dependency:
-        _rebuild(f"{Path(dependency).stem}_pb2", pool)
+        _rebuild(f"{Path(dependency).stem}_pb2")
     module = sys.modules[name] = ModuleType(name)
-    descriptor = vars(module)["DESCRIPTOR"] = pool.AddSerializedFile(serialized)
+    descriptor = vars(module)["DESCRIPTOR"] = descriptor_pool.Default().AddSerializedFile(serialized)
     builder.BuildTopDescriptorsAndMessages(descriptor, name, vars(module))
     setattr(package, stem, module)
 
@@ -38,9 +42,8 @@ def _rebuild(stem: str, pool: descriptor_pool.DescriptorPool) -> None:
 def _rebuild_all() -> None:
     if find_spec("mlagents_envs") is None:
         raise SetupError("the simulation bridge needs mlagents-envs; install vil3drel with its `unity` extra")
-    pool = descriptor_pool.DescriptorPool()
     for path in Path(import_module(_PACKAGE).__path__[0]).glob("*_pb2.py"):
-        _rebuild(path.stem, pool)
+        _rebuild(path.stem)
 
 
 def _message(stem: str, name: str) -> type:

@@ -8,6 +8,8 @@ from vil3drel.core.scene import SceneObject
 
 VIEWS = ("ego", "exo", "top")
 NO_OBJECT = -1
+# The clock skips this much between episodes, so that no gesture, scene or open question outlives its own.
+EPISODE_GAP_S = 60.0
 
 
 @dataclass(frozen=True, eq=False)

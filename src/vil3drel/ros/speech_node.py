@@ -3,7 +3,7 @@
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from queue import Empty, Full, Queue
 from typing import Any
 
@@ -13,8 +13,9 @@ from vil3drel_msgs.msg import Utterance
 from vil3drel.core import limits
 from vil3drel.core.errors import InputError, SetupError
 from vil3drel.core.geometry import Array
-from vil3drel.ros import convert, parameters
+from vil3drel.ros import convert
 from vil3drel.ros.node import StackNode
+from vil3drel.ros.parameters import declare, setting
 from vil3drel.speech.activity import PAUSE_S
 from vil3drel.speech.audio import MAX_RATE_HZ, MIN_RATE_HZ, RATE_HZ, Resampler
 from vil3drel.speech.listener import Listener, Sentence
@@ -36,23 +37,21 @@ MAX_WAITING = 2000  # pieces of sound; 20 s of the shortest that drivers send
 
 @dataclass(frozen=True)
 class SpeechConfig:
-    whisper: str = field(default=DEFAULT_MODEL, metadata={"help": "A Whisper model: Hugging Face name or folder"})
-    device: str = field(default="auto", metadata={"help": "auto, cpu, cuda or cuda:N"})
-    microphone: str = field(
-        default="default", metadata={"help": "default, none, or part of a device's name. Sound on `audio` replaces it"}
-    )
-    sample_rate_hz: int = field(default=RATE_HZ, metadata={"help": "Of `audio`", "range": (MIN_RATE_HZ, MAX_RATE_HZ)})
-    channels: int = field(default=1, metadata={"help": "Of `audio`, interleaved", "range": (1, 32)})
-    wake_word: str = field(default="", metadata={"help": "If set, only sentences that begin with it are queries"})
-    pause_s: float = field(default=PAUSE_S, metadata={"help": "The silence that ends a sentence", "range": (0.2, 3.0)})
-    context: str = field(default=CONTEXT, metadata={"help": "Text with the words to expect, such as unusual names"})
-    spoken_replies: bool = field(default=True, metadata={"help": "False where nothing reads `reply` aloud"})
+    whisper: str = setting(DEFAULT_MODEL, "A Whisper model: a Hugging Face name or a folder")
+    device: str = setting("auto", "auto, cpu, cuda or cuda:N")
+    microphone: str = setting("default", "default, none, or part of a device's name. Sound on `audio` replaces it")
+    sample_rate_hz: int = setting(RATE_HZ, "Of `audio`", MIN_RATE_HZ, MAX_RATE_HZ)
+    channels: int = setting(1, "Of `audio`, interleaved", 1, 32)
+    wake_word: str = setting("", "If set, only sentences that begin with it are queries")
+    pause_s: float = setting(PAUSE_S, "The silence that ends a sentence", 0.2, 3.0)
+    context: str = setting(CONTEXT, "Text with the words to expect, such as unusual names")
+    spoken_replies: bool = setting(True, "False where nothing reads `reply` aloud")
 
 
 class SpeechNode(StackNode):
     def __init__(self) -> None:
         super().__init__("speech")
-        config = self._config = parameters.declare(self, SpeechConfig())
+        config = self._config = declare(self, SpeechConfig())
         self._whisper = Whisper(config.whisper, config.device, config.context)
         self._listener = Listener(self._whisper, config.wake_word, config.pause_s, config.spoken_replies)
         self._resampler = Resampler(config.sample_rate_hz, config.channels)
