@@ -60,10 +60,10 @@ def table(rng: Generator) -> Item:
 def lighting(rng: Generator, focus: Vector) -> tuple[tuple[Light, ...], float]:
     """One to three lamps overhead, and the ambient level that brings the whole to a sensible exposure."""
     count, kelvin = int(rng.integers(1, 4)), rng.uniform(3200, 6500)
-    intensities = [rng.uniform(0.4, 0.6), *rng.uniform(0.08, 0.18, count - 1)]
+    intensities = [rng.uniform(0.35, 0.55), *rng.uniform(0.08, 0.18, count - 1)]
     lights = []
     for intensity in intensities:
         heading, away = rng.uniform(0, 2 * np.pi), rng.uniform(0.5, 1.6)
         position = as_vector((focus[0] + away * np.cos(heading), focus[1] + away * np.sin(heading), 2.5))
         lights.append(Light(position, float(intensity), float(round(kelvin * rng.uniform(0.92, 1.08)))))
-    return tuple(lights), float(rng.uniform(0.95, 1.12) - 0.75 * sum(intensities))
+    return tuple(lights), float(rng.uniform(0.95, 1.12) - 0.7 * sum(intensities))

@@ -10,7 +10,7 @@ from vil3drel.core.errors import InputError
 from vil3drel.core.geometry import Array, as_vector
 from vil3drel.sim import interior
 from vil3drel.sim.cameras import Shot
-from vil3drel.sim.models.library import Model, Models, built_in
+from vil3drel.sim.models.library import Model, Models, built_in, known_categories
 from vil3drel.sim.placing import is_clear, put_against, put_atop, put_on
 from vil3drel.sim.stage import TABLE_ID, Item, Stage
 from vil3drel.sim.visibility import visible_shares
@@ -49,13 +49,10 @@ def tabletop(
 ) -> Tabletop:
     """A random table, or one with the categories in `objects`, whose ids then count up from 2 in that order."""
     rng, models = np.random.default_rng(seed), models or built_in("tabletop")
-    if unknown := [name for name in objects if name not in models]:
-        raise InputError(f"there is no model of {unknown[0]!r}. There are: {', '.join(sorted(models))}")
-    empty = empty_tabletop(rng)
-    count = int(rng.integers(*(CLUTTER_COUNT if cluttered else OBJECT_COUNT), endpoint=True))
+    empty, count = empty_tabletop(rng), object_count(rng, cluttered)
     for _ in range(ATTEMPTS):
-        items = choose_objects(rng, models, count, objects)
-        if laid := (heap if cluttered else spread)(empty, items, rng, [empty.exo]):
+        items = choose_objects(rng, models, 0 if objects else count, objects)
+        if laid := (heap if cluttered else spread)(empty, items, rng, [empty.exo, empty.near]):
             return laid
     raise InputError("the objects do not fit on a table with each one in view; use fewer or smaller ones")
 
@@ -63,14 +60,14 @@ def tabletop(
 def empty_tabletop(rng: Generator) -> Tabletop:
     table = interior.table(rng)
     _, depth, height = table.size
-    low, high = rng.uniform((-3.0, -2.8, 0), (-2.2, -2.2, 0)), rng.uniform((2.2, 2.5, 2.6), (3.0, 3.2, 2.9))
+    low, high = rng.uniform((-3.0, -2.8, 0), (-2.2, -2.2, 0)), rng.uniform((2.2, 2.5, 3.3), (3.0, 3.2, 3.4))
     shell, wall_rgb = interior.room_shell(rng, low, high)
     focus = as_vector((0, 0.3, height))
     lights, ambient = interior.lighting(rng, focus)
     stage = Stage((), (table, *_backdrop(rng, low, high)), shell, lights, ambient, wall_rgb, focus, 1.9)
     eye = rng.uniform((-0.15, -depth / 2 - 0.85, 1.35), (0.15, -depth / 2 - 0.7, 1.5))
     exo = Shot.looking(eye, (0, 0, eye[2] + eye[1] * np.tan(np.radians(17))), 60)
-    top = Shot.looking((0, 0.33, 2.55), (0, 0.33, 0), 58, up=(0, 1, 0))
+    top = Shot.looking((0, 0.52, 3.2), (0, 0.52, 0), 54, up=(0, 1, 0))
     bearing, pitch = rng.uniform(-0.35, 0.35), rng.uniform(0.55, 0.9)
     back = np.array([np.sin(bearing) * np.cos(pitch), -np.cos(bearing) * np.cos(pitch), np.sin(pitch)])
     middle = np.array([0, -0.08, height])
@@ -118,10 +115,14 @@ def new_object(rng: Generator, model: Model, id_: int) -> Item:
     return Item(id_, model.category, model.mesh, yaw=yaw, scale=(scale,) * 3, paint=paint, model=model)
 
 
+def object_count(rng: Generator, cluttered: bool) -> int:
+    return int(rng.integers(*(CLUTTER_COUNT if cluttered else OBJECT_COUNT), endpoint=True))
+
+
 def choose_objects(rng: Generator, models: Models, count: int, wanted: Sequence[str] = ()) -> list[Item]:
-    """Objects of one kind share a model, so that their scales alone say which is the larger."""
-    kinds = list(wanted)
-    while not wanted and len(kinds) < count:
+    """The `wanted` categories, and others up to `count`. Those of a kind share a model, so scale tells their size."""
+    kinds = known_categories(wanted, models)
+    while len(kinds) < count:
         repeatable = [kind for kind in kinds if kinds.count(kind) < MAX_OF_A_KIND]
         fresh = None if repeatable and rng.random() < TWIN_CHANCE else new_category(rng, models, kinds)
         if not (fresh or repeatable):

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from vil3drel.sim.models.mesh import POSITION, RGB, Part
 from vil3drel.sim.models.shapes import LYING, block, cylinder, lathe, oval, panel, tube
-from vil3drel.sim.models.textures import Rgb, label, painting
+from vil3drel.sim.models.textures import Rgb, label, outdoors, painting, surface
 
 WHITE, STEEL, DARK, STALK, LEAF = (255, 255, 255), (160, 162, 167), (35, 35, 38), (85, 60, 35), (60, 120, 45)
 RED, GREEN, YELLOW, ORANGE = (195, 32, 30), (95, 165, 50), (240, 208, 50), (242, 135, 20)
@@ -214,6 +214,19 @@ def picture(rng: Generator) -> list[Part]:
     return [block((0.7, 0.03, 0.5), rgb=(DARK, STALK)[rng.integers(2)]), canvas]
 
 
+def window(rng: Generator) -> list[Part]:
+    daylight = panel((-0.55, -0.005, 0.03), (1.1, 0, 0), (0, 0, 1.14), rgb=WHITE, gloss=0.7, texture=outdoors(rng))
+    uprights = [block((0.05, 0.05, 1.2), (x, 0, 0), rgb=(240, 240, 238)) for x in (-0.55, 0, 0.55)]
+    rails = [block((1.18, depth, 0.05), (0, 0, z), rgb=(240, 240, 238)) for depth, z in ((0.1, 0), (0.06, 1.16))]
+    return [daylight, *uprights, *rails]
+
+
+def rug(rng: Generator) -> list[Part]:
+    pile = surface("carpet", int(rng.integers(3)))
+    border = block((2.0, 1.4, 0.008), tile_m=0.8, rgb=(205, 195, 175), gloss=0, texture=pile)
+    return [border, block((1.8, 1.2, 0.01), tile_m=0.8, rgb=np.add(PRINTS[rng.integers(6)], 110) / 2.4, texture=pile)]
+
+
 MAKERS: dict[str, Callable[[Generator], list[Part]]] = {
     "apple": partial(fruit, radius=0.04, height=0.082, colours=(RED, GREEN), taper=-0.1, dimple=0.3, stalk=STALK),
     "orange": partial(fruit, radius=0.039, height=0.076, colours=(ORANGE,), dimple=0.05, gloss=0.2),
@@ -240,6 +253,6 @@ MAKERS: dict[str, Callable[[Generator], list[Part]]] = {
     maker.__name__.replace("_", "-"): maker
     for maker in (
         *(lemon, pear, banana, carrot, cucumber, doughnut, bottle, jar, mug, cup, candle, bowl, plate),
-        *(book, sponge, keyboard, mouse, tissue_box, ball, picture),
+        *(book, sponge, keyboard, mouse, tissue_box, ball, picture, window, rug),
     )
 }

@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -103,12 +104,17 @@ def user_models(folder: Path) -> Models:
     return models
 
 
+def known_categories(names: Sequence[str], models: Models) -> list[str]:
+    wanted = [plain_name(name) for name in ([names] if isinstance(names, str) else names)]
+    if unknown := [name for name in wanted if name not in models]:
+        raise InputError(f"there is no model of {unknown[0]!r}. There are: {', '.join(sorted(models))}")
+    return wanted
+
+
 def tabletop_models(meshes: Path | None = None, categories: tuple[str, ...] = ()) -> Models:
     """The built-in models with the user's `meshes`, which replace those of their category, cut to `categories`."""
     models = built_in("tabletop") | (user_models(meshes) if meshes else {})
-    wanted = [plain_name(name) for name in categories]
-    if unknown := [name for name in wanted if name not in models]:
-        raise InputError(f"there is no model of {unknown[0]!r}. There are: {', '.join(sorted(models))}")
+    wanted = known_categories(categories, models)
     return {name: found for name, found in models.items() if not wanted or name in wanted}
 
 

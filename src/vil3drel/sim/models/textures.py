@@ -63,9 +63,15 @@ def label(words: str, background: Rgb, accent: Rgb, rng: np.random.Generator, re
     return cv2.resize(np.tile(image[::-1], (1, repeats, 1)), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
 
 
+def outdoors(rng: np.random.Generator) -> Array:
+    return _landscape(np.array([170, 205, 250]), np.array([110, 160, 95]), rng)
+
+
 def painting(rng: np.random.Generator) -> Array:
-    """Hills under a sky."""
-    sky, land = rng.uniform((120, 150, 170), (240, 210, 240)), rng.uniform((40, 70, 30), (170, 150, 110))
+    return _landscape(rng.uniform((120, 150, 170), (240, 210, 240)), rng.uniform((40, 70, 30), (170, 150, 110)), rng)
+
+
+def _landscape(sky: Array, land: Array, rng: np.random.Generator) -> Array:
     y = np.linspace(0, 1, SIZE)[:, None]
     image = np.broadcast_to((sky + (250 - sky) * (1 - y))[:, None], (SIZE, SIZE, 3)).copy()
     for layer, nearness in enumerate((0.35, 0.65, 1.0)):

@@ -31,7 +31,7 @@ void main() {
     float buried = texture(heights, world.xy * world_to_heights.xy + world_to_heights.zw).r - world.z - 0.002;
     float sky = 1 - 0.5 * max(buried, 0) / (abs(buried) + 0.025) * (0.55 + 0.45 * n.z);
 
-    vec3 light = ambient * sky * (0.74 + 0.2 * n.z + 0.22 * max(dot(n, view), 0));
+    vec3 light = ambient * sky * (0.72 + 0.05 * n.z + 0.5 * max(dot(n, view), 0));
     light += key * lit * max(dot(n, toward_key), 0);
     for (int i = 0; i < 2; i++) {
         vec3 toward = fill_positions[i] - world;

@@ -1,0 +1,1 @@
+"""Avatars, and how they turn, look and point. No GL."""
