@@ -8,6 +8,7 @@ import numpy as np
 
 from vil3drel.core import limits
 from vil3drel.core.errors import InputError
+from vil3drel.core.files import atomic_path
 from vil3drel.core.geometry import Array
 
 MAX_HEADER_LINES = 1_000
@@ -26,6 +27,16 @@ def read_records(path: Path) -> tuple[Array, int]:
         except (KeyError, IndexError, ValueError, TypeError, struct.error) as error:
             cause = f"its header lacks {error}" if isinstance(error, KeyError) else str(error)
             raise InputError(f"not a valid {path.suffix[1:].upper()} file: {cause:.200}") from error
+
+
+def write_ply(path: Path, points: Array, colours: Array | None = None) -> None:
+    columns = {name: points[:, axis].astype("<f8") for axis, name in enumerate("xyz")}
+    if colours is not None:
+        columns |= {name: colours[:, axis].astype("u1") for axis, name in enumerate(("red", "green", "blue"))}
+    properties = "".join(f"property {'double' if name in 'xyz' else 'uchar'} {name}\n" for name in columns)
+    header = f"ply\nformat binary_little_endian 1.0\nelement vertex {len(points)}\n{properties}end_header\n"
+    with atomic_path(path) as partial:
+        partial.write_bytes(header.encode() + np.rec.fromarrays(list(columns.values())).tobytes())
 
 
 def _header(file: BinaryIO, last: str) -> list[list[str]]:

@@ -22,10 +22,20 @@ MAX_LATTICE_ERROR_PX = 0.2
 # Where rows and columns are given, only lens distortion is left to miss by.
 MAX_ORGANISED_ERROR_PX = 1.5
 MIN_FILLED_SHARE = 0.1
+# A filtered or rounded cloud has lost its lattice. It is drawn on pixels that get this many points each, on average,
+POINTS_PER_PIXEL = 2.0
+# provided that it is one view: under 150 degrees wide, with few points hidden well behind others.
+MAX_TANGENT = 3.7
+MAX_HIDDEN_SHARE = 0.05
+
+Axis = tuple[float, float]  # focal length and centre, in pixels
 
 
-def as_image(cloud: Cloud) -> tuple[Frame, Array] | None:
-    """The frame, with no pose, and the 4x4 matrix from its optical axes to the cloud's. None for any other cloud."""
+def as_image(cloud: Cloud, resample: bool = True) -> tuple[Frame, Array] | None:
+    """The frame, with no pose, and the 4x4 matrix from its optical axes to the cloud's. None for any other cloud.
+
+    `resample` also takes a single view that has no lattice, at a coarser resolution.
+    """
     if len(cloud.points) < MIN_POINTS:
         return None
     stride = slice(None, None, len(cloud.points) // SAMPLE_POINTS | 1)
@@ -35,10 +45,11 @@ def as_image(cloud: Cloud) -> tuple[Frame, Array] | None:
             continue
         optical = cloud.points if turn[2, 2] else cloud.points @ turn[:3, :3].astype(cloud.points.dtype)
         directions = [optical[:, axis] / forward for axis in (0, 1)]
-        if isinstance(cloud, OrganisedCloud):
-            frame = _from_grid(cloud, directions, forward, stride)
-        else:
-            frame = _from_lattice(cloud, directions, forward, stride)
+        frame = _from_grid(cloud, directions, forward, stride) if isinstance(cloud, OrganisedCloud) else None
+        if frame is None and (x := _lattice(directions[0][stride])) and (y := _lattice(directions[1][stride])):
+            frame = _draw(cloud, directions, forward, x, y)
+        if frame is None and resample and (focal := _coarse_focal(directions)):
+            frame = _draw(cloud, directions, forward, (focal, 0), (focal, 0))
         if frame is not None:
             return frame, turn
     return None
@@ -58,10 +69,19 @@ def _from_grid(cloud: OrganisedCloud, directions: list[Array], depth_m: Array, s
     return Frame(image, cloud.image, camera, None, cloud.frame_id, cloud.stamp, cloud.colors is not None)
 
 
-def _from_lattice(cloud: Cloud, directions: list[Array], depth_m: Array, stride: slice) -> Frame | None:
-    x, y = (_lattice(direction[stride]) for direction in directions)
-    if x is None or y is None:
+def _coarse_focal(directions: list[Array]) -> float | None:
+    if max(np.abs(direction).max() for direction in directions) > MAX_TANGENT:
         return None
+    focal = np.sqrt(len(directions[0]) / max(np.ptp(directions[0]) * np.ptp(directions[1]), 1e-6))
+    while focal > MIN_FOCAL_PX:
+        x, y = (np.rint(direction * focal).astype(np.int64) for direction in directions)
+        if len(x) >= POINTS_PER_PIXEL * len(np.unique((x << 32) + y)):
+            return float(focal)
+        focal *= 0.8
+    return None
+
+
+def _draw(cloud: Cloud, directions: list[Array], depth_m: Array, x: Axis, y: Axis) -> Frame | None:
     columns, rows = (np.rint(d * f + c).astype(np.int64) for d, (f, c) in zip(directions, (x, y), strict=True))
     left, top = int(columns.min()), int(rows.min())
     width, height = int(columns.max()) - left + 1, int(rows.max()) - top + 1
@@ -70,6 +90,8 @@ def _from_lattice(cloud: Cloud, directions: list[Array], depth_m: Array, stride:
     pixels = (rows - top) * width + columns - left
     image = np.zeros((height, width), np.float32)
     image.ravel()[pixels] = depth_m
+    if np.mean(np.abs(image.ravel()[pixels] - depth_m) > 0.1 * depth_m) > MAX_HIDDEN_SHARE:
+        return None
     colour = None
     if cloud.colors is not None:
         colour = np.zeros((height, width, 3), np.uint8)
@@ -79,7 +101,7 @@ def _from_lattice(cloud: Cloud, directions: list[Array], depth_m: Array, stride:
     return Frame(image, colour, camera, None, cloud.frame_id, cloud.stamp, colour is not None)
 
 
-def _lattice(direction: Array) -> tuple[float, float] | None:
+def _lattice(direction: Array) -> Axis | None:
     ordered = np.sort(direction.astype(float))
     starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > 1 / MAX_FOCAL_PX)
     if len(starts) < 3:
@@ -90,7 +112,7 @@ def _lattice(direction: Array) -> tuple[float, float] | None:
     return _fit(ordered, np.repeat(pixel, counts), MAX_LATTICE_ERROR_PX)
 
 
-def _fit(direction: Array, pixel: Array, max_error_px: float) -> tuple[float, float] | None:
+def _fit(direction: Array, pixel: Array, max_error_px: float) -> Axis | None:
     """Focal length and centre of pixel = focal * direction + centre."""
     direction = direction.astype(float)
     offset = direction - direction.mean()

@@ -120,6 +120,19 @@ class TransformTree:
             target_to_shared = self._chain([frame for frame in down if frame not in up], stamp, hold)
         return np.linalg.solve(target_to_shared, source_to_shared)
 
+    def nearest(self, target: str, source: str, stamp: float) -> Array:
+        """At `stamp` where that is known, and otherwise the latest."""
+        try:
+            return self.lookup(target, source, stamp)
+        except NotAtThatTime:
+            return self.lookup(target, source)
+
+    def newest_stamp(self, frame: str) -> float | None:
+        """Of the frame's own link. None where that is static or unknown."""
+        with self._lock:
+            link = self._links.get(frame_name(frame))
+            return link.stamps[-1] if link and link.stamps else None
+
     def fixed_frame(self, source: str, chosen: str = "") -> str:
         """`chosen`, or else the best standard fixed frame above `source`, with any prefix such as `robot1/`."""
         if frame_name(chosen):

@@ -1,0 +1,1 @@
+"""The object map: what was seen where, under ids that last."""

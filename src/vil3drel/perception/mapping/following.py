@@ -1,0 +1,124 @@
+"""What every frame does to the map, with no network: it confirms, clears and grows objects, and notices what is new."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from vil3drel.core.geometry import Array
+from vil3drel.perception.mapping import sameness
+from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison, Evidence
+from vil3drel.perception.mapping.entry import MISSES, Entry
+from vil3drel.perception.mapping.object_map import ObjectMap
+from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
+from vil3drel.perception.surfaces import FLOOR, WALL
+
+PERSON = "person"
+# An object has gone when this share of the samples that could be judged is empty, in two frames, or the second in one.
+EMPTY_SHARE = 0.65
+PLAINLY_EMPTY_SHARE = 0.92
+# So much of it must have been judged. A larger object that shows less loses its empty samples, until few are left.
+MIN_JUDGED_SHARE = 0.3
+MISSES_TO_CARVE = 3
+MAX_CARVED_SHARE = 0.7
+# The map settles on the mean of the poses that it was seen from, over about this many frames.
+SETTLING_FRAMES = 20
+# A piece is new when the map lacks this share of it. A known object grows by any side of which it lacks the second.
+NOVEL_SHARE = 0.5
+GROWTH_SHARE = 0.15
+MIN_NEW_ANGLE_RAD = np.radians(8)
+# A piece that the image's edge cuts off is worth a keyframe only with others, since a better view may follow.
+CUT_OFF_NOVELTY = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    """`seen` maps each confirmed entry to the id of the piece that is it, or 0. `novel` needs a keyframe to explain."""
+
+    view: View
+    seen: dict[Entry, int]
+    novel: list[Entry]
+    moved_by: Array
+
+    @property
+    def novelty(self) -> float:
+        return sum(CUT_OFF_NOVELTY if entry.cut_off else 1.0 for entry in self.novel)
+
+
+def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followed:
+    """With `newest_only`, the map moves with the camera, and keeps only what this view confirms."""
+    comparison = Comparison(view, objects.near(view))
+    unknown = comparison.unknown_shares()
+    stamp, seen, novel = view.observation.scene.stamp, {}, []
+    for entry, evidence in comparison.evidence.items():
+        if has_gone(entry, evidence):
+            objects.depart(entry)
+        elif evidence.present >= min(MIN_SAMPLES, len(entry.samples)) and evidence.present > evidence.empty:
+            if is_suspect(entry, evidence):
+                novel.append(entry)
+            else:
+                entry.last_seen = stamp
+            entry.frames, seen[entry] = entry.frames + 1, 0
+    for entry in [entry for entry in objects.entries if entry not in seen and (newest_only or entry.label == PERSON)]:
+        objects.depart(entry)
+
+    for piece in view.pieces:
+        covered = [e for e in comparison.covered_by(piece) if e in seen and sameness.can_be_one(e, piece)]
+        if piece.surface:
+            covered = [entry for entry in seen if not entry.clutter and sameness.same_plane(entry, piece)] or covered
+        if len(covered) == 1:
+            seen[covered[0]], covered[0].solid = piece.id, True
+        if unknown[piece] < GROWTH_SHARE:
+            continue
+        if covered and _is_new_side(covered[0], piece, len(covered) == 1):
+            piece.support = covered[0].support
+            covered[0].grow(piece)
+        elif unknown[piece] >= NOVEL_SHARE and not (covered and piece.surface):
+            novel.append(piece)
+    return Followed(view, seen, novel, _settle(objects, comparison, list(seen), newest_only))
+
+
+def has_gone(entry: Entry, evidence: Evidence) -> bool:
+    """It also updates the entry's record of being missed."""
+    # Where a solid object stood, its lowest samples lie in the table, and are no sign of it.
+    standing = evidence.present - (evidence.bare if entry.solid else 0)
+    judged = evidence.empty >= max(MIN_SAMPLES, MIN_JUDGED_SHARE * (len(entry.samples) - evidence.bare))
+    share = evidence.empty / max(evidence.empty + standing, 1)
+    entry.strikes = entry.strikes + 1 if judged and share >= EMPTY_SHARE else 0 if standing else entry.strikes
+    if entry.strikes >= 2 or (judged and share >= PLAINLY_EMPTY_SHARE):
+        return True
+    misses = entry.samples[:, MISSES]
+    misses[:] = (misses + (evidence.states == EMPTY)) * (evidence.states != PRESENT)
+    carved = misses >= MISSES_TO_CARVE
+    if carved.mean() > 0.1:  # a box is not refitted for every stray sample
+        entry.carved += int(carved.sum())
+        entry.keep(~carved)
+    return len(entry.samples) < 3 or entry.carved > MAX_CARVED_SHARE * (entry.carved + len(entry.samples))
+
+
+def is_suspect(entry: Entry, evidence: Evidence) -> bool:
+    """Depth cannot tell that a magazine was taken, or that a mug was swapped for a can. Their colour can."""
+    return not entry.clutter and evidence.recoloured
+
+
+def _is_new_side(entry: Entry, piece: Entry, alone: bool) -> bool:
+    if piece.surface in (FLOOR, WALL) or (piece.surface and piece.surface == entry.surface):
+        return True
+    before, now = entry.viewpoint - entry.box.center, piece.viewpoint - entry.box.center
+    turned = before @ now < np.cos(MIN_NEW_ANGLE_RAD) * np.linalg.norm(before) * np.linalg.norm(now)
+    # From the same place, more of an object is more likely a second object that touches it.
+    return alone and not piece.surface and bool(turned or entry.cut_off) and sameness.fit_together(entry, piece)
+
+
+def _settle(objects: ObjectMap, comparison: Comparison, seen: list[Entry], newest_only: bool) -> Array:
+    """The view was moved onto the map. The map now moves a little the other way, so no one pose's error stays in it."""
+    if comparison.correction is None or not seen or np.array_equal(comparison.correction, np.eye(4)):
+        return np.eye(4)
+    back = np.linalg.inv(comparison.correction)
+    if not newest_only:
+        share, pivot = 1 / min(SETTLING_FRAMES, max(2, *(entry.frames for entry in seen))), comparison.view.position
+        shift = back[:3, :3] @ pivot + back[:3, 3] - pivot
+        back[:3, :3] = Rotation.from_rotvec(share * Rotation.from_matrix(back[:3, :3]).as_rotvec()).as_matrix()
+        back[:3, 3] = pivot + share * shift - back[:3, :3] @ pivot
+    objects.move(back, None if newest_only else comparison.evidence)
+    return back

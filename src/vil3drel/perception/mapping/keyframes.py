@@ -1,0 +1,185 @@
+"""What a keyframe does to the map. The networks have had their say, so it may create, join and split objects."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vil3drel.perception.mapping import sameness
+from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison
+from vil3drel.perception.mapping.entry import RGB, Entry
+from vil3drel.perception.mapping.following import NOVEL_SHARE, is_suspect
+from vil3drel.perception.mapping.object_map import ObjectMap
+from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
+from vil3drel.perception.mapping.votes import NameVotes
+from vil3drel.perception.surfaces import FLOOR, WALL
+
+# A known object is named again until it is this sure or has had this many views, and always from a much closer look.
+SURE = 0.8
+ENOUGH_VIEWS = 3
+CLOSER_LOOK = 2.0
+# A piece of a known object becomes an object of its own only with another name that is this sure.
+SURE_OF_PART = 0.4
+
+
+def has_news(objects: ObjectMap, view: View) -> bool:
+    """Whether a view that has waited still shows something that the map lacks."""
+    comparison = Comparison(view, objects.near(view))
+    changed = any(is_suspect(entry, evidence) for entry, evidence in comparison.evidence.items())
+    return changed or any(share >= NOVEL_SHARE for share in comparison.unknown_shares().values())
+
+
+def worth_naming(objects: ObjectMap, view: View) -> set[int]:
+    """The ids of the pieces that are new, changed or still in doubt."""
+    comparison = Comparison(view, objects.near(view))
+    wanted = set()
+    for piece in view.pieces:
+        known = _known_as(piece, comparison)
+        if len(known) != 1:
+            wanted.add(piece.id)
+        elif piece.surface not in (FLOOR, WALL):
+            entry = known[0]
+            in_doubt = entry.votes.sureness < SURE and entry.votes.views < ENOUGH_VIEWS
+            closer = piece.pixels > CLOSER_LOOK * entry.pixels
+            larger = max(piece.box.size) > 1.5 * max(entry.box.size)
+            if (
+                comparison.evidence[entry].recoloured
+                or larger
+                or (in_doubt and not piece.cut_off)
+                or (closer and not piece.surface)
+            ):
+                wanted.add(piece.id)
+    return wanted
+
+
+def absorb(objects: ObjectMap, view: View, named: set[int]) -> None:
+    """Takes in a refined observation. `named` are the pieces whose names are fresh."""
+    first = objects.next_id == 1
+    comparison = Comparison(view, objects.near(view))
+    for piece in view.pieces:
+        if piece.id not in named:
+            piece.votes = NameVotes()
+    supports = {piece.id: piece.support for piece in view.pieces}
+    known = {piece: _known_as(piece, comparison) for piece in view.pieces}
+    states = {entry: evidence.states for entry, evidence in comparison.evidence.items()}
+    shown = {entry for entries in known.values() for entry in entries}
+    _judge_unseen(objects, comparison, shown)
+
+    homes: dict[int, Entry] = {}
+    created: list[Entry] = []
+    for piece in sorted(view.pieces, key=lambda piece: not known[piece]):
+        id_, entries = piece.id, [entry for entry in known[piece] if entry in objects.entries]
+        if entries and comparison.evidence[entries[0]].recoloured and _differ(entries[0], piece):
+            objects.depart(entries.pop(0))
+        if entries:
+            homes[id_] = _update(objects, entries, piece, states)
+        elif whole := _whole_of(piece, comparison, objects, shown):
+            homes[id_] = whole
+        elif id_ in named:
+            objects.add(piece, first)
+            homes[id_] = piece
+            created.append(piece)
+    for id_, entry in homes.items():
+        below = homes.get(supports[id_], entry)
+        if below is not entry:
+            entry.support = below.id
+        elif entry in created:
+            entry.support = 0
+    _join_doubles(objects, [entry for entry in comparison.evidence if not entry.clutter] + created, set(homes.values()))
+
+
+def remember_clutter(objects: ObjectMap, view: View) -> None:
+    """What depth alone shows and the keyframe did not explain is noted, so that it never calls for a second one."""
+    comparison = Comparison(view, objects.near(view))
+    for entry, evidence in comparison.evidence.items():
+        if evidence.recoloured:
+            present = evidence.states == PRESENT
+            entry.samples[present, RGB] = evidence.colours[present]
+    for piece, share in comparison.unknown_shares().items():
+        if share >= NOVEL_SHARE / 2:
+            objects.add_clutter(replace(piece, surface=""))
+        covered = [entry for entry in comparison.covered_by(piece) if not piece.surface]
+        for entry in covered:
+            entry.solid = True
+
+
+def _known_as(piece: Entry, comparison: Comparison) -> list[Entry]:
+    """The mapped objects that this piece is a view of, the likeliest first."""
+    planes = [entry for entry in comparison.evidence if not entry.clutter and sameness.same_plane(entry, piece)]
+    covered = [entry for entry in comparison.covered_by(piece) if sameness.can_be_one(entry, piece)]
+    return planes + [entry for entry in covered if entry not in planes and piece.surface not in (FLOOR, WALL)]
+
+
+def _differ(entry: Entry, piece: Entry) -> bool:
+    return bool(piece.votes.views) and piece.votes.sureness >= SURE_OF_PART and not sameness.alike(entry, piece)
+
+
+def _judge_unseen(objects: ObjectMap, comparison: Comparison, shown: set[Entry]) -> None:
+    """Objects that are in plain view, and that the keyframe took for part of a table, floor or wall."""
+    for entry, evidence in comparison.evidence.items():
+        bare = evidence.bare >= max(3 * MIN_SAMPLES, 0.7 * evidence.present, 0.3 * len(entry.samples))
+        if bare and entry not in shown and not entry.clutter:
+            entry.doubts += 1
+            if evidence.recoloured or entry.doubts > entry.hits + 1:
+                objects.depart(entry)
+
+
+def _update(objects: ObjectMap, entries: list[Entry], piece: Entry, states: dict[Entry, np.ndarray]) -> Entry:
+    """Several objects in one piece are parts of one, or only touch. Their names and the keyframes so far decide."""
+    main, apart = entries[0], []
+    kept = states.pop(main, None)
+    if kept is not None and len(kept) == len(main.samples) and 0.1 < np.mean(kept == EMPTY) < 0.9:
+        main.keep(kept != EMPTY)  # it has shifted, and the piece shows where to
+    for other in entries[1:]:
+        other.doubts += 1
+        parts = sameness.alike(main, other) and sameness.fit_together(main, other)
+        outvoted = other.doubts > other.hits and piece.votes.joined(main.votes).allows(piece.box)
+        if sameness.same_plane(main, other) or parts or outvoted:
+            main = objects.merge(main, other)
+        else:
+            apart.append(other)
+    if not apart or piece.surface:
+        piece.support = main.support
+        main.votes = main.votes.joined(piece.votes)
+        main.cut_off &= piece.cut_off
+        main.grow(piece)
+        main.hits += 1
+    main.last_seen = max(main.last_seen, piece.last_seen)
+    return main
+
+
+def _whole_of(piece: Entry, comparison: Comparison, objects: ObjectMap, shown: set[Entry]) -> Entry | None:
+    """The known object of which this piece is a part or an unseen side. A part with its own name is cut from it."""
+    nearby = [e for e in comparison.evidence if not e.clutter and sameness.near(e, piece) and e in objects.entries]
+    for entry in sorted(nearby, key=lambda entry: -sameness.inside(piece, entry)):
+        # One that shows as another piece of this view is a neighbour, unless this piece lies within it.
+        if (entry not in shown or sameness.inside(piece, entry) > 0.6) and sameness.same_place(entry, piece):
+            entry.votes, piece.support = entry.votes.joined(piece.votes), entry.support
+            entry.grow(piece)
+            entry.hits += entry not in shown
+            return entry
+    for entry in nearby:
+        on_it = comparison.evidence[entry].shown.get(piece.id, 0) * entry.spacing_m**2
+        if on_it > 0.3 * len(piece.samples) * piece.spacing_m**2 and sameness.inside(piece, entry) > 0.7:
+            if piece.votes.sureness < SURE_OF_PART and not entry.surface:
+                return entry
+            outside = ~piece.holds(entry.points, 0.005)
+            if not entry.surface and outside.sum() >= MIN_SAMPLES:
+                entry.keep(outside)
+    return None
+
+
+def _join_doubles(objects: ObjectMap, entries: list[Entry], apart: set[Entry]) -> None:
+    """Entries that have grown into each other. Two that this keyframe shows `apart` stay two."""
+    entries = [entry for entry in entries if entry in objects.entries]
+    for index, a in enumerate(entries):
+        for b in entries[index + 1 :]:
+            if (
+                (a in apart) == (b in apart)
+                or not sameness.near(a, b)
+                or a not in objects.entries
+                or b not in objects.entries
+            ):
+                continue
+            overlap = max(sameness.inside(a, b), sameness.inside(b, a)) > 0.4
+            if sameness.same_plane(a, b) or (overlap and sameness.same_place(a, b)):
+                objects.merge(a, b)

@@ -1,0 +1,101 @@
+"""Whether two entries are one object."""
+
+import numpy as np
+
+from vil3drel.perception.mapping.entry import NORMAL, Entry, joint_box
+from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
+from vil3drel.perception.surfels import thinned
+
+ALIKE = 0.5  # of `NameVotes.likeness`
+MARGIN_M = 0.02
+# Two views of one plane differ by up to this much; a step or a second shelf differs by more.
+SAME_FLOOR_M = 0.12
+SAME_WALL_M = 0.1
+SAME_TABLE_M = 0.045
+PARALLEL_COSINE = 0.96
+# A wall goes on behind what stands before it, for up to this far.
+WALL_GAP_M = 1.0
+# Anything shorter that lies in a table's outline is a thing on the table, and no part of it.
+MIN_FURNITURE_M = 0.5
+# An object that is seen somewhere new has its sides within this ratio of what they were, and its colour this near.
+MOVED_SIZE_RATIO = 1.5
+MOVED_COLOUR = 70
+
+
+def alike(a: Entry, b: Entry) -> bool:
+    return a.votes.likeness(b.votes) >= ALIKE
+
+
+def near(a: Entry, b: Entry, gap_m: float = 0.0) -> bool:
+    """A quick test, by their bounding spheres."""
+    apart = sum((p - q) ** 2 for p, q in zip(a.box.center, b.box.center, strict=True)) ** 0.5
+    return bool(apart < gap_m + sum(sum(side**2 for side in entry.box.size) ** 0.5 for entry in (a, b)) / 2)
+
+
+def inside(part: Entry, whole: Entry, margin_m: float = MARGIN_M) -> float:
+    return float(whole.holds(thinned(part.points, 150), margin_m).mean())
+
+
+def can_be_one(a: Entry, b: Entry) -> bool:
+    """Floors and walls are only ever themselves, and a table is never a small thing."""
+    if {a.surface, b.surface} & {FLOOR, WALL}:
+        return a.surface == b.surface
+    things = [entry for entry in (a, b) if not entry.surface]
+    return len(things) != 1 or max(things[0].box.size) > MIN_FURNITURE_M or alike(a, b)
+
+
+def fit_together(a: Entry, b: Entry) -> bool:
+    """Whether both together are no larger than one of them, or than one object of their name."""
+    box = joint_box(a, b)
+    within = (all(np.sort(box.size) <= 1.15 * np.sort(entry.box.size) + MARGIN_M) for entry in (a, b))
+    return any(within) or a.votes.joined(b.votes).allows(box)
+
+
+def same_plane(a: Entry, b: Entry) -> bool:
+    if not a.surface or a.surface != b.surface:
+        return False
+    if a.surface == WALL:
+        normal, other = (_unit(np.median(entry.samples[:, NORMAL], axis=0)) for entry in (a, b))
+        nearest = a.points[np.square(a.points - b.box.center).sum(axis=1).argmin()]
+        level = abs(np.median((b.points - nearest) @ other)) < SAME_WALL_M
+        return bool(normal @ other > PARALLEL_COSINE and level and _touch(a, b, WALL_GAP_M))
+    step_m = abs(_level(a) - _level(b))
+    return step_m < SAME_TABLE_M and _touch(a, b, 0.0) if a.surface == TABLE else step_m < SAME_FLOOR_M
+
+
+def same_place(a: Entry, b: Entry) -> bool:
+    """Two sides of one object: they fill the same box, or they meet, share a name and make up one of that name."""
+    if not (near(a, b) and can_be_one(a, b)) or a.surface in (FLOOR, WALL):
+        return False
+    less, more = sorted((inside(a, b), inside(b, a)))
+    if less >= 0.5:
+        return True
+    reach_m = MARGIN_M + 0.1 * max(*a.box.size, *b.box.size)
+    return alike(a, b) and (more >= 0.3 or _touch(a, b, reach_m)) and fit_together(a, b)
+
+
+def resemblance(a: Entry, b: Entry) -> float:
+    """Above 0 where `b` may be `a` in another place, and higher where that is likelier."""
+    if a.surface != b.surface or a.surface in (FLOOR, WALL) or not alike(a, b):
+        return 0.0
+    sides = [np.sort(entry.box.size)[1:] + MARGIN_M for entry in (a, b)]
+    size = float(abs(np.log(sides[0] / sides[1])).max() / np.log(MOVED_SIZE_RATIO))
+    colour = 0.0
+    if a.colours and b.colours:
+        mains = [[rgb for rgb, share in entry.colours if share >= entry.colours[0][1] / 2] for entry in (a, b)]
+        colour = min(float(np.linalg.norm(np.subtract(p, q))) for p in mains[0] for q in mains[1]) / MOVED_COLOUR
+    return max(0.0, 1 - max(size, colour))
+
+
+def _touch(a: Entry, b: Entry, gap_m: float) -> bool:
+    return max(inside(a, b, gap_m), inside(b, a, gap_m)) > 0.04
+
+
+def _level(entry: Entry) -> float:
+    """The height of a floor or of a table's top, whatever legs it has."""
+    flat = entry.samples[:, NORMAL][:, 2] > 0.9
+    return float(np.median(entry.points[flat, 2]) if flat.any() else np.percentile(entry.points[:, 2], 80))
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / max(float(np.linalg.norm(vector)), 1e-9)

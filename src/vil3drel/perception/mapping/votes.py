@@ -1,0 +1,85 @@
+"""An object's names over several views, and whether two objects are named alike."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+
+from vil3drel.core.box import Box
+from vil3drel.world.catalogue import CATALOGUE
+
+Names = tuple[tuple[str, float], ...]
+
+MAX_NAMES = 8
+# Views of one object share their errors, so each further one sharpens the mean only by this power, and only a few do.
+SHARPENING = 0.3
+MAX_SHARPENING_VIEWS = 4
+# The weight of the views so far is capped at this many of the newest, so that a name can still change.
+MEMORY_VIEWS = 6
+# An object can be this much larger than is typical of its name, plus the noise of depth.
+MAX_OVERSIZE = 1.4
+SIZE_NOISE_M = 0.02
+
+
+@dataclass(frozen=True)
+class NameVotes:
+    """`mean` is the weighted mean of the views' distributions, and `names` is what to believe."""
+
+    names: Names = ()
+    mean: Names = ()
+    weight: float = 0.0
+    views: int = 0
+
+    @classmethod
+    def of(cls, names: Names, weight: float = 1.0) -> "NameVotes":
+        return cls(names, names, weight, 1) if names else cls()
+
+    def joined(self, other: "NameVotes") -> "NameVotes":
+        if not (self.views and other.views):
+            return self if self.views else other
+        own = min(self.weight, MEMORY_VIEWS * max(other.weight, self.weight / self.views))
+        totals: dict[str, float] = defaultdict(float)
+        for votes, weight in ((self, own), (other, other.weight)):
+            for name, probability in votes.mean:
+                totals[name] += probability * weight / (own + other.weight)
+        mean = tuple(sorted(totals.items(), key=lambda entry: -entry[1])[: 2 * MAX_NAMES])
+        views = self.views + other.views
+        power = 1 + SHARPENING * (min(views, MAX_SHARPENING_VIEWS) - 1)
+        # "None of these" stands for many unlikely names, so it is sharpened as the least likely name is.
+        rest = max(0.0, 1 - sum(p for _, p in mean))
+        total = sum(p**power for _, p in mean) + rest * min(rest, mean[0][1]) ** (power - 1)
+        names = tuple((name, p**power / max(total, 1e-12)) for name, p in mean[:MAX_NAMES])
+        return NameVotes(names, mean, own + other.weight, views)
+
+    @property
+    def sureness(self) -> float:
+        return max(self._families().values(), default=0.0)
+
+    def likeness(self, other: "NameVotes") -> float:
+        """The Bhattacharyya coefficient over families of names: 1 for the same distribution, 0 for none in common."""
+        ours, theirs = self._families(), other._families()
+        shared = sum((p * theirs.get(family, 0.0)) ** 0.5 for family, p in ours.items())
+        return float(shared / max(sum(ours.values()) * sum(theirs.values()), 1e-12) ** 0.5)
+
+    def allows(self, box: Box) -> bool:
+        """Whether one object with one of the likely names could be so large."""
+        likely = [CATALOGUE[name] for name, p in self.names if p >= self.names[0][1] / 3 and name in CATALOGUE]
+        return any(
+            all(
+                side <= MAX_OVERSIZE * usual + SIZE_NOISE_M
+                for side, usual in zip(sorted(box.size), sorted(c.size), strict=True)
+            )
+            for c in likely
+        )
+
+    def _families(self) -> dict[str, float]:
+        families: dict[str, float] = defaultdict(float)
+        for name, probability in self.names:
+            families[family(name)] += probability
+        return families
+
+
+@cache
+def family(name: str) -> str:
+    """`chair` for an office chair: the first more general word that is a category itself."""
+    kinds = CATALOGUE[name].kinds if name in CATALOGUE else ()
+    return next((kind for kind in kinds if kind in CATALOGUE), name)

@@ -1,0 +1,135 @@
+"""A map with the frame that it lives in, and the keyframes that wait to be named for it."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from vil3drel.core.geometry import Array, levelling_rotation
+from vil3drel.core.scene import Scene
+from vil3drel.inputs.moving import moved_scene
+from vil3drel.perception.mapping.following import Followed, follow
+from vil3drel.perception.mapping.object_map import ObjectMap
+from vil3drel.perception.mapping.view import View
+from vil3drel.perception.observation import Observation
+
+# A stamp this far behind the last is a new clock. Two cameras differ by less.
+JUMP_BACK_S = 1.0
+# Something new is watched for this many frames, for the view that shows most of it.
+PATIENCE_FRAMES = 10
+# A view with this much that is new is named even when the camera has already left it, and at once on a live robot.
+WORTH_A_KEYFRAME = 1.0
+MAX_WAITING = 2
+
+
+@dataclass(eq=False)
+class Keyframe:
+    """`to_origin` leads from the observation's scene to the world's frame before any of its moves."""
+
+    observation: Observation
+    source: str
+    to_origin: Array
+    novelty: float
+    places: Array
+    age: int = 0
+    left_behind: bool = False
+
+
+@dataclass(eq=False)
+class World:
+    """Without a pose it is `newest_only`: its frame is the camera's own, levelled, and it moves with the camera."""
+
+    objects: ObjectMap
+    max_range_m: float
+    newest_only: bool = False
+    header: Scene = field(default_factory=Scene)
+    ready: bool = False
+    waiting: list[Keyframe] = field(default_factory=list)
+    moves: Array = field(default_factory=lambda: np.eye(4))
+    to_output: Array | None = None
+
+    def follow(self, observation: Observation, source: str, turn: Array | None = None) -> Followed:
+        scene, to_map = observation.scene, self._to_map(observation)
+        if self.newest_only:
+            self.to_output = to_map.T if turn is None else turn @ to_map.T
+        stamp = scene.stamp
+        if stamp < self.header.stamp - JUMP_BACK_S:
+            self._set_clock_back(stamp)
+        elif not self.newest_only:
+            stamp = max(stamp, self.header.stamp)
+        header = replace(scene, objects=(), stamp=stamp)
+        self.header = header if turn is None else moved_scene(header, turn)
+        followed = follow(self.objects, View(observation, to_map, self.max_range_m), self.newest_only)
+        if self.newest_only:
+            self.moves = followed.moved_by @ self.moves
+        self._note(followed, source, np.linalg.inv(self.moves) @ to_map)
+        return followed
+
+    def jump(self, matrix: Array, since: float = -np.inf) -> None:
+        """The frame has leapt, and takes along the objects that were seen `since`."""
+        self.objects.move(matrix, [entry for entry in self.objects.entries if entry.last_seen >= since])
+        self.moves = matrix @ self.moves
+
+    def view_of(self, keyframe: Keyframe, observation: Observation) -> View:
+        return View(observation, self.moves @ keyframe.to_origin, self.max_range_m)
+
+    def look_again(self, observation: Observation) -> Followed:
+        """Holds the newest frame against what a keyframe has just added."""
+        return follow(self.objects, View(observation, self._to_map(observation), self.max_range_m), self.newest_only)
+
+    @property
+    def has_work(self) -> bool:
+        return any(self._is_due(keyframe, eager=True) for keyframe in self.waiting)
+
+    def next_keyframe(self, eager: bool) -> Keyframe | None:
+        keyframe = next((keyframe for keyframe in self.waiting if self._is_due(keyframe, eager)), None)
+        if keyframe:
+            self.waiting.remove(keyframe)
+        return keyframe
+
+    def scene(self) -> Scene:
+        objects = self.objects.objects()
+        if self.to_output is not None:
+            objects = moved_scene(Scene(objects), self.to_output).objects
+        return replace(self.header, objects=objects)
+
+    def _to_map(self, observation: Observation) -> Array:
+        to_map = np.eye(4)
+        if self.newest_only:
+            to_map[:3, :3] = levelling_rotation(observation.scene.gravity)
+        return to_map
+
+    def _is_due(self, keyframe: Keyframe, eager: bool) -> bool:
+        worth_it = keyframe.novelty >= WORTH_A_KEYFRAME
+        patience = (0 if eager else PATIENCE_FRAMES) if worth_it else 3 * PATIENCE_FRAMES
+        return keyframe.left_behind or not self.ready or keyframe.age >= patience
+
+    def _note(self, followed: Followed, source: str, to_origin: Array) -> None:
+        """Keeps the view that shows most that is new, and one that the camera has left for good."""
+        view, age = followed.view, 0
+        best = next((k for k in self.waiting if k.source == source and not k.left_behind), None)
+        if best is not None:
+            best.age += 1
+            in_view = view.may_see(best.places, np.zeros(len(best.places)))
+            if (
+                (~in_view).sum() >= max(1, len(in_view) / 2)
+                and best.novelty >= WORTH_A_KEYFRAME
+                and not self.newest_only
+            ):
+                best.left_behind = True
+            elif 0 < followed.novelty < best.novelty and not self.newest_only:
+                return
+            else:
+                self.waiting.remove(best)
+                age = best.age
+        if followed.novel or not self.ready:
+            places = np.array([entry.box.center for entry in followed.novel]).reshape(-1, 3)
+            self.waiting.append(Keyframe(view.observation, source, to_origin, followed.novelty, places, age))
+        behind = [keyframe for keyframe in self.waiting if keyframe.left_behind]
+        if len(behind) > MAX_WAITING:
+            self.waiting.remove(min(behind, key=lambda keyframe: keyframe.novelty))
+
+    def _set_clock_back(self, stamp: float) -> None:
+        """Each object keeps its age."""
+        for entry in self.objects.entries:
+            entry.first_seen += stamp - self.header.stamp
+            entry.last_seen += stamp - self.header.stamp
