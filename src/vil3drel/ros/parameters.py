@@ -9,6 +9,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from vil3drel.core.errors import InputError
+from vil3drel.ros.plan import typed
 
 Config = TypeVar("Config")
 
@@ -64,6 +65,8 @@ def _like(default: Any, value: Any, name: str) -> Any:
         return tuple(item for item in ([value] if isinstance(value, str | int | float) else value) if item != "")
     if isinstance(default, Path) and isinstance(value, str):
         return Path(value).expanduser()
+    if isinstance(value, str) and not isinstance(default, str):
+        value = typed(value)  # a number in quotes
     if type(value) is type(default) or (type(value) is int and type(default) in (float, str)):
         return type(default)(value)
     raise InputError(f"the parameter {name} must be like {default!r}, not {value!r}")

@@ -79,7 +79,7 @@ def plan(name: str = "grounding", **given: str) -> list[NodePlan]:
         if "if" in entry and not _flag(values, entry["if"]):
             continue
         parameters = {key: value for file in files for key, value in file.get(node, {}).items()}
-        parameters |= shared | {key: _typed(values[key]) for key in entry.get("parameters", []) if values[key]}
+        parameters |= shared | {key: typed(values[key]) for key in entry.get("parameters", []) if values[key]}
         remappings = dict(entry.get("remappings", {}))
         if entry.get("cameras"):
             cameras, topics = _cameras(values)
@@ -135,10 +135,11 @@ def _flag(values: dict[str, str], key: str) -> bool:
     return values[key].lower() in ("true", "1")
 
 
-def _typed(text: str) -> Any:
+def typed(text: str) -> Any:
+    """The truth value or number that `text` spells, or else the text."""
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
-    for kind in (int, float) if text[-1].isdigit() else ():
+    for kind in (int, float) if text[-1:].isdigit() else ():
         try:
             return kind(text)
         except ValueError:

@@ -32,7 +32,7 @@ def command_line(node: NodePlan) -> list[str]:
         raise SetupError(f"{node.executable} is not installed; `vil3drel view` shows the same in a browser")
     words += [*node.arguments, "--ros-args", *quiet_arguments(), "-r", f"__ns:={node.namespace}"]
     for name, value in node.parameters.items():
-        words += ["-p", f"{node.name}:{name}:={json.dumps(value, ensure_ascii=False)}"]
+        words += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     for name, topic in node.remappings.items():
         words += ["-r", f"{name}:={topic}"]
     return words
