@@ -4,7 +4,7 @@ include: grounding
 
 arguments:
   simulator: {description: "builtin, editor, or the path of a Unity build"}
-  simulator_args: {description: "More arguments for the simulator, such as '--size 640x480 --fps 10'"}
+  simulator_args: {description: "More arguments for the simulator, such as '--fps 10 --noise'"}
   seed: {description: "Of the first episode. Each later one takes the next"}
   setting: {description: "The setting of every episode, such as both_gaze_gesture. Empty lets the scene choose"}
   episodes: {description: "Pause after this many episodes"}

@@ -28,3 +28,7 @@ def command(simulator: str, arguments: str = "") -> list[str]:
 
 def check_setting(simulator: str, setting: str) -> None:
     """A Unity scene has settings of its own."""
+    if setting and simulator.lower() == BUILT_IN:
+        from vil3drel.bridge import episodes
+
+        episodes.check_setting(setting)

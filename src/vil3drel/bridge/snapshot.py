@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from vil3drel.core.answer import Answer
+from vil3drel.core.cues import Cues
 from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Vector
-from vil3drel.core.scene import SceneObject
+from vil3drel.core.scene import Scene, SceneObject
 
 VIEWS = ("ego", "exo", "top")
 NO_OBJECT = -1
@@ -32,3 +34,13 @@ class Snapshot:
     finished: bool = False
     joints: dict[str, Vector] = field(default_factory=dict)
     objects: tuple[SceneObject, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """A snapshot, and what the stack made of it. `answer` is set on the one in which a sentence was answered."""
+
+    snapshot: Snapshot
+    scene: Scene
+    people: tuple[Cues, ...] = ()
+    answer: Answer | None = None
