@@ -23,7 +23,7 @@ def weights(tmp_path_factory):
     torch.manual_seed(0)
     models = {
         "bert": hf.BertModel(hf.BertConfig(**TEXT)),
-        "resnet": hf.ResNetModel(hf.ResNetConfig(embedding_size=4, hidden_sizes=[4, 8, 8], depths=[1, 1, 1])),
+        "resnet": hf.ResNetModel(hf.ResNetConfig(embedding_size=4, hidden_sizes=[8] * 6, depths=[1] * 6)),
         "vit": hf.ViTModel(hf.ViTConfig(**IMAGE)),
         "clip": hf.CLIPModel(hf.CLIPConfig(text_config={**TEXT, "eos_token_id": 3}, vision_config=IMAGE)),
         "vilt": hf.ViltModel(hf.ViltConfig(**TEXT | IMAGE)),

@@ -92,7 +92,7 @@ def fuse(words: Words, gesture: Gesture, salience: Array, utterance: Utterance) 
     misfits = salience * (1 - words.fits)
     other = float(misfits @ gesture.ratios / max(misfits.sum(), 1.0))
     same = float(words.meant @ gesture.ratios)
-    if utterance.destination:  # in "put the mug there", a gesture at something else shows the place
+    if utterance.shows_place:  # in "put the mug there", a gesture at something else shows the place
         stray, conflicts = stray + conflicts * other, 0.0
 
     meant = words.meant * (agrees * gesture.ratios + stray)

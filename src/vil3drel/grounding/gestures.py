@@ -18,6 +18,9 @@ GLANCE_COSINE = math.cos(math.radians(15.0))
 AIM_POINT_SPREAD = 0.2
 # Nobody points at what is nearer than their own hand, such as a box around their own body.
 MIN_DISTANCE_M = 0.3
+# What a depth camera adds to a person's own error, in radians.
+POINTING_NOISE = 0.03
+GAZE_NOISE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,8 @@ def weigh_gesture(
     blur = ((axes[:, :2] @ edges) ** 2).sum(-1) * (AIM_POINT_SPREAD / distances.clip(MIN_DISTANCE_M)[:, None]) ** 2
     ratios = (distances > MIN_DISTANCE_M).astype(float)
     if pointing is not None:
-        ratios *= POINTING.likelihood(axes, pointing, blur) / STRAY_DENSITY
+        ratios *= POINTING.likelihood(axes, pointing, blur + POINTING_NOISE**2) / STRAY_DENSITY
     if gaze is not None:
-        looks = GAZE.likelihood(axes, gaze, blur) / STRAY_DENSITY
+        looks = GAZE.likelihood(axes, gaze, blur + GAZE_NOISE**2) / STRAY_DENSITY
         ratios *= looks if pointing is None else LOOKS_AWAY + (1 - LOOKS_AWAY) * looks
     return Gesture(ratios, pointing is not None)

@@ -68,8 +68,7 @@ class Grounder:
 
     def prepare(self, scene: Scene) -> None:
         """Does ahead of time the work that does not depend on the sentence. Calling it is optional."""
-        if scene.objects:
-            self.scorer.prepare(scene)
+        self.scorer.prepare(scene, self._stage_of(scene).robot_view)
 
     def ground(self, scene: Scene | None, sentence: str, cues: People = None) -> Answer:
         """`cues` are in the scene's frame. An empty or overlong sentence raises `InputError`."""
@@ -90,11 +89,8 @@ class Grounder:
             return Verdict(Answer(sentence, Status.NO_SCENE, replies.NO_DATA))
         if not scene.objects:
             return Verdict(Answer(sentence, Status.NOT_FOUND, replies.NO_OBJECTS, scene.frame_id, stamp=scene.stamp))
-        stage = self._stage
-        if stage.scene is not scene:
-            stage = self._stage = Stage(scene)
-
-        speakers = _speakers(scene, as_people(cues, scene))
+        stage = self._stage_of(scene)
+        speakers = _speakers(scene, [stage.without_hanging_arm(person) for person in as_people(cues, scene)])
         bare = is_bare(utterance.wanted)
         shares = None if among is None else np.isin([item.id for item in scene.objects], among).astype(float)
         belief, sides_in_doubt = self._believe(stage, sentence, utterance, speakers, bare, shares)
@@ -126,6 +122,12 @@ class Grounder:
         answer = Answer(sentence, decision.status, reply, scene.frame_id, target, candidates, scene.stamp, elapsed_s)
         return Verdict(answer, tuple(scene.objects[index].id for index in decision.options), offered, belief)
 
+    def _stage_of(self, scene: Scene) -> Stage:
+        stage = self._stage
+        if stage.scene is not scene:
+            stage = self._stage = Stage(scene)
+        return stage
+
     def _believe(
         self,
         stage: Stage,
@@ -149,9 +151,9 @@ class Grounder:
         return Belief.of_anyone(beliefs), sides_in_doubt
 
 
-def _speakers(scene: Scene, people: tuple[Cues, ...]) -> Sequence[Cues]:
+def _speakers(scene: Scene, people: list[Cues]) -> Sequence[Cues]:
     """Whoever points is taken to be speaking. If nobody does, anyone may be."""
-    speakers = [person for person in people if person.fingertip is not None] or list(people)
+    speakers = [person for person in people if person.fingertip is not None] or people
     if len(speakers) > MAX_SPEAKERS:
         centers = np.array([item.box.center for item in scene.objects])
         speakers.sort(key=lambda person: float(np.linalg.norm(centers - person.head, axis=1).min()))

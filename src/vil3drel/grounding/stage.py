@@ -1,5 +1,6 @@
 """A scene with what gestures and replies need from it, each worked out once and only when first needed."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,7 @@ from vil3drel.core.scene import Scene
 from vil3drel.grounding.gestures import Gesture, weigh_gesture
 from vil3drel.language.descriptions import STRUCTURES
 from vil3drel.language.utterance import plain_words
+from vil3drel.perception.people.posture import hangs
 
 # A ray that passes a mug also hits the table under it. Things wider than this are less likely to be what is meant,
 # by their area, down to a least share; walls, floors and people are hardly ever meant.
@@ -53,6 +55,11 @@ class Stage:
         zero = np.zeros_like(cos)
         rotations = np.stack([cos, -sin, zero, sin, cos, zero, zero, zero, zero + 1], axis=1).reshape(-1, 3, 3)
         return rotations * self.layout.sizes[:, None]
+
+    def without_hanging_arm(self, cues: Cues) -> Cues:
+        """Other people's trackers may report the hand whatever it is doing."""
+        resting = cues.fingertip and hangs(np.subtract(cues.fingertip, cues.head), self._level[2])
+        return replace(cues, fingertip=None) if resting else cues
 
     def gesture(self, cues: Cues) -> Gesture | None:
         level, observer = self._level, self.scene.observer

@@ -28,7 +28,7 @@ _BESIDE = _any_of("of behind near nearest nearer closest closer beside by from b
 
 _CLAUSE_END = re.compile(r"[,;:!?]|\.(?!\d)| - |(?<!thing) but |(?= (?:and not|rather than|instead of|except) )")
 _NEGATION = _any_of(
-    "dont not never cannot cant wont shouldnt mustnt didnt no_need no_longer avoid ignore forget skip leave except "
+    "dont donot dnot don_t not never cannot cant wont shouldnt mustnt didnt no_need no_longer avoid ignore forget skip leave except "
     "without_touching anything_but everything_but rather_than instead_of stay_away keep_away hands_off neither"
 )
 _HALT = _any_of("stop halt cancel abort freeze never_mind nevermind forget_it forget_that")
@@ -55,7 +55,10 @@ _YOURS = re.compile(
     rf"|\b(?:{_BESIDE}|(?:nearest|closest|closer) to) (?:you|the robot|the camera)\b"
 )
 _DEICTIC = re.compile(r"\b(?:this|these|those|there|here|pointing|looking at)\b|\bthat\b(?! is| are| has| was)")
-_DESTINATION = re.compile(rf"\b{MOVE}\b.* (?:on|onto|in|into|to|under|there|here|by|near|beside|behind)\b")
+_SHOWS_A_PLACE = re.compile(
+    rf"\b{MOVE}\b.* (?:on|onto|in|into|to|under|there|here|by|near|beside|behind)\b"
+    r"|\bthe .* (?:of|to|on|in|under|by|near|beside|behind) (?:this|that)\b"
+)
 _COUNT = _any_of("both all every each everything two three four five six several 2 3 4 5 6")
 _SEVERAL = re.compile(
     rf"^(?:(?!{ARTICLE} |of |between |are |one |at )\w+ )*(?:{ARTICLE} )?{_COUNT}\b(?! right| the way)(?!.*\bone\b)"
@@ -69,14 +72,15 @@ _SECOND_THING = re.compile(rf"and {ARTICLE} ")
 class Utterance:
     """`wanted` is the part that asks for something, in plain words, and `rejected` holds the parts that forbid.
 
-    `deictic` means that it leans on a gesture ("that mug"), and `destination` that it also says where to put something.
+    `deictic` means that it leans on a gesture ("that mug"), and `shows_place` that the gesture may be at
+    something other than the target: "put the mug there", "the mug next to that".
     """
 
     wanted: str
     rejected: tuple[str, ...] = ()
     perspective: Perspective = Perspective.EITHER
     deictic: bool = False
-    destination: bool = False
+    shows_place: bool = False
     several: bool = False
 
 
@@ -101,8 +105,8 @@ def read_utterance(sentence: str) -> Utterance:
     perspective = Perspective.EITHER
     if bool(mine) != bool(yours):
         perspective = Perspective.SPEAKER if mine else Perspective.ROBOT
-    deictic, destination = bool(_DEICTIC.search(wanted)), bool(_DESTINATION.search(wanted))
-    return Utterance(wanted, rejected, perspective, deictic, destination, _wants_several(wanted))
+    deictic, shows_place = bool(_DEICTIC.search(wanted)), bool(_SHOWS_A_PLACE.search(wanted))
+    return Utterance(wanted, rejected, perspective, deictic, shows_place, _wants_several(wanted))
 
 
 def _split_off_prohibitions(sentence: str) -> tuple[str, tuple[str, ...]]:

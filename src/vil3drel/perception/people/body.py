@@ -1,27 +1,34 @@
 """The points around a possible head, and whether they make a person."""
 
-import cv2
 import numpy as np
 
-from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Array
 from vil3drel.perception.people.patch import Patch
 
 HEAD_RADIUS_M = 0.095
-HEAD_WIDTH_M = (0.11, 0.27)
-MAX_AROUND_HEAD = 0.2
+MIN_HEAD_WIDTH_M = 0.11
+MIN_HEAD_AREA_M2 = 0.012
+# This share of a head's surface is this near the ball. More is asked when it does not stand free, that is, when the
+# space around it holds more than a trace of other surface: a headrest, or the rest of a cupboard whose corner it is.
+ROUND_WITHIN_M = 0.025
+MIN_ROUNDNESS, MIN_ROUNDNESS_CROWDED = 0.8, 0.95
+MAX_AROUND_HEAD = 0.05
+# The chest is no further than this from straight under the head.
+MAX_LEAN_M = 0.24
 # The trunk is looked for in these bands under the head's middle, and this far to each side of its own middle.
 TRUNK_BANDS_M = np.arange(0.24, 0.55, 0.06)
 TRUNK_HALF_WIDTH_M = 0.3
 # Its visible width is between that of a slim profile and that of broad shoulders with both arms.
 TRUNK_WIDTH_M = (0.17, 0.68)
+# It fills this share of its outline, as a chair's back or a plant does not.
+MIN_TRUNK_FILL = 0.5
 # It is at least this much wider than the neck, which a bottle, a lamp or a stack of boxes mostly is not.
-TRUNK_OVER_NECK = 1.35
+TRUNK_OVER_NECK = 1.25
 # Furniture goes on sideways. Beside a trunk there is no more surface than that of an arm or two, as a share of its own.
 MAX_BESIDE_TRUNK = 0.45
-# A face has at least this share of skin colour. The range of chroma (Cr, Cb) holds for light and dark skin alike.
-MIN_SKIN = 0.1
-SKIN_CR, SKIN_CB = (134, 178), (85, 129)
+# With no colour to show a face, only square-on shoulders this wide make a person.
+FACELESS_WIDTH_M = 0.33
+FACELESS_OVER_NECK = 2.0
 
 
 def head_centre(patch: Patch, view: Array) -> Array:
@@ -41,25 +48,28 @@ def head_centre(patch: Patch, view: Array) -> Array:
     return centre
 
 
-def skin_pixels(frame: Frame, pixels: tuple[Array, Array]) -> Array:
-    assert frame.color is not None
-    colours = cv2.cvtColor(frame.color[pixels][None], cv2.COLOR_RGB2YCrCb)
-    return cv2.inRange(colours, np.array([15, SKIN_CR[0], SKIN_CB[0]]), np.array([250, SKIN_CR[1], SKIN_CB[1]]))[0] > 0
+def is_head(patch: Patch, head: Array) -> bool:
+    """Whether the surface at `head` is a ball of the right size."""
+    offsets = patch.points - head
+    radius, above_neck = np.linalg.norm(offsets, axis=1), offsets[:, 2] > -0.08
+    on_head, around = above_neck & (radius < 0.14), (offsets[:, 2] > -0.05) & (radius > 0.15)
+    area_m2 = patch.area_m2[on_head].sum()
+    if area_m2 < MIN_HEAD_AREA_M2 or _width(offsets[on_head, 0]) < MIN_HEAD_WIDTH_M:
+        return False
+    roundness = (abs(radius[on_head] - HEAD_RADIUS_M) < ROUND_WITHIN_M).mean()
+    free = patch.area_m2[around].sum() < MAX_AROUND_HEAD * area_m2
+    return bool(roundness >= (MIN_ROUNDNESS if free else MIN_ROUNDNESS_CROWDED))
 
 
-def find_chest(patch: Patch, head: Array) -> Array | None:
+def find_chest(patch: Patch, head: Array, face: bool) -> Array | None:
     """The middle of the chest's visible surface, if a neck and a trunk of human width are under `head`."""
     x, y, z = (patch.points - head).T
-    on_head = (np.hypot(x, y) < 0.17) & (z > -0.06) & (z < 0.14)
     under = (np.hypot(x, y) < TRUNK_HALF_WIDTH_M + 0.08) & (-z > TRUNK_BANDS_M[0]) & (-z < TRUNK_BANDS_M[-1])
-    if min(on_head.sum(), under.sum()) < 8 or not HEAD_WIDTH_M[0] < _width(x[on_head]) < HEAD_WIDTH_M[1]:
-        return None
-    # A head stands free: there is little in the shell around it, except behind, where a wall may be.
-    radius = np.sqrt(x * x + y * y + z * z)
-    shell = (radius > 0.16) & (radius < 0.26) & (z > -0.07) & (y < 0.04)
-    if patch.area_m2[shell].sum() > MAX_AROUND_HEAD * patch.area_m2[on_head].sum():
+    if under.sum() < 8:
         return None
     chest = np.median(patch.points[under] - head, axis=0)
+    if np.hypot(*chest[:2]) > MAX_LEAN_M:
+        return None
     aside, level = abs(x - chest[0]), (y > chest[1] - 0.2) & (y < chest[1] + 0.15)
     bands = np.digitize(-z, TRUNK_BANDS_M)
     trunk = level & (aside < TRUNK_HALF_WIDTH_M + 0.06) & (bands > 0) & (bands < len(TRUNK_BANDS_M))
@@ -71,6 +81,8 @@ def find_chest(patch: Patch, head: Array) -> Array | None:
     beside = level & (aside > TRUNK_HALF_WIDTH_M + 0.06) & (bands > 0) & (bands < len(TRUNK_BANDS_M) - 2)
     alone = patch.area_m2[beside].sum() < MAX_BESIDE_TRUNK * patch.area_m2[trunk].sum()
     human = TRUNK_WIDTH_M[0] < width < TRUNK_WIDTH_M[1] and width > TRUNK_OVER_NECK * neck
+    human &= patch.area_m2[trunk].sum() > MIN_TRUNK_FILL * width * np.ptp(TRUNK_BANDS_M)
+    human &= face or width > max(FACELESS_WIDTH_M, FACELESS_OVER_NECK * neck)
     return chest + head if alone and human else None
 
 

@@ -1,7 +1,8 @@
 """The people in one frame, and the same people from frame to frame."""
 
+import math
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -12,7 +13,7 @@ from vil3drel.core.cues import Cues
 from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Array, as_vector, transform_points
 from vil3drel.perception.people.arms import find_fingertip
-from vil3drel.perception.people.body import MIN_SKIN, find_chest, head_centre, skin_pixels
+from vil3drel.perception.people.body import find_chest, head_centre, is_head
 from vil3drel.perception.people.heads import FARTHEST_M, head_candidates
 from vil3drel.perception.people.patch import patch_around, person_axes
 from vil3drel.perception.people.posture import MAX_REACH_M
@@ -23,8 +24,11 @@ from vil3drel.perception.surfels import surfels_of_frame
 MAX_CANDIDATES = 8
 # Two heads are never nearer than this.
 SAME_HEAD_M = 0.28
-# The eyes are this far in front of the head's middle.
-EYES_AHEAD_M = 0.075
+# A head that shows its face has at least this share of skin colour.
+MIN_FACE_SKIN = 0.1
+# The eyes are this far in front of the middle of the head with its hair, and this far below it.
+EYES_AHEAD_M = 0.06
+EYES_BELOW_M = 0.02
 # A head that has moved less than this between sightings, no more than this long apart, is the same person's.
 MAX_STEP_M = 0.5
 MAX_GAP_S = 2.0
@@ -43,8 +47,11 @@ class Person:
         return self.outline()
 
 
-def find_people(frame: Frame, gravity: ArrayLike | None = None) -> list[Person]:
-    """`gravity` is in the optical frame. Without it, it comes from the frame's pose, or else from its planes."""
+def find_people(frame: Frame, gravity: ArrayLike | None = None, known: Sequence[Cues] = ()) -> list[Person]:
+    """`gravity` is in the optical frame. Without it, it comes from the frame's pose, or else from its planes.
+
+    In a colour image a person must show some of their face, unless they are where one of the `known` just was.
+    """
     if gravity is not None:
         up = -np.asarray(gravity, dtype=float) / np.linalg.norm(gravity)
     elif frame.camera_to_world is not None:
@@ -55,34 +62,36 @@ def find_people(frame: Frame, gravity: ArrayLike | None = None) -> list[Person]:
     taken: list[Array] = []
     for candidate in head_candidates(frame, up)[:MAX_CANDIDATES]:
         distinct = all(np.linalg.norm(candidate - other) > SAME_HEAD_M for other in taken)
-        if distinct and (person := _person_at(frame, candidate, up, str(len(people)))):
+        if distinct and (person := _person_at(frame, candidate, up, str(len(people)), known)):
             people.append(person)
             taken.append(candidate)
     return people
 
 
-def _person_at(frame: Frame, surface: Array, up: Array, name: str) -> Person | None:
+def _person_at(frame: Frame, surface: Array, up: Array, name: str, known: Sequence[Cues]) -> Person | None:
     axes = person_axes(surface, up)
-    close = patch_around(frame, surface, axes, 0.25, 0.008)
-    if len(close.points) < 20:
-        return None
-    head = head_centre(close, axes @ surface / np.linalg.norm(surface))
-    on_head = np.linalg.norm(close.points - head, axis=1) < 0.13
-    if on_head.sum() < 15:
-        return None
-    if frame.color is not None and frame.has_colour and skin_pixels(frame, close.pixels)[on_head].mean() < MIN_SKIN:
-        return None
-    chest = find_chest(patch_around(frame, surface, axes, 0.85, 0.025), head)
-    if chest is None:
-        return None
-    tip = find_fingertip(patch_around(frame, surface, axes, MAX_REACH_M + 0.2, 0.012), head, chest)
-    facing = None if tip is None else (tip - head) / np.linalg.norm(tip - head)
-    eyes = head if facing is None else head + EYES_AHEAD_M * facing
-
     to_scene = np.eye(4)
     to_scene[:3] = np.column_stack([axes.T, surface])
     if frame.camera_to_world is not None:
         to_scene = frame.camera_to_world @ to_scene
+    close = patch_around(frame, surface, axes, 0.33, 0.008)
+    if len(close.points) < 20:
+        return None
+    head = head_centre(close, axes @ surface / np.linalg.norm(surface))
+    if not is_head(close, head):
+        return None
+    on_head = np.linalg.norm(close.points - head, axis=1) < 0.13
+    expected = any(math.dist(cues.head, to_scene[:3, 3]) < SAME_HEAD_M for cues in known)
+    face = expected or close.skin(on_head).mean() >= MIN_FACE_SKIN
+    if not face and frame.color is not None and frame.has_colour:
+        return None
+    chest = find_chest(patch_around(frame, surface, axes, 0.85, 0.025), head, face)
+    if chest is None:
+        return None
+    tip = find_fingertip(patch_around(frame, surface, axes, MAX_REACH_M + 0.2, 0.012), head, chest)
+    facing = None if tip is None else (tip - head) / np.linalg.norm(tip - head)
+    eyes = (head if facing is None else head + EYES_AHEAD_M * facing) - (0, 0, EYES_BELOW_M)
+
     fingertip = None if tip is None else as_vector(transform_points(to_scene, tip))
     cues = Cues(as_vector(transform_points(to_scene, eyes)), fingertip, None, frame.stamp, name)
     outline = partial(silhouette, frame, surface + head @ axes, axes, chest - head, None if tip is None else tip - head)
@@ -96,8 +105,8 @@ class PeopleTracker:
         self._last_seen: dict[str, Cues] = {}
 
     def update(self, frame: Frame, gravity: ArrayLike | None = None) -> list[Person]:
-        people = find_people(frame, gravity)
         known = {name: cues for name, cues in self._last_seen.items() if abs(frame.stamp - cues.stamp) <= MAX_GAP_S}
+        people = find_people(frame, gravity, list(known.values()))
         steps = [
             (float(np.linalg.norm(np.subtract(person.cues.head, cues.head))), index, name)
             for index, person in enumerate(people)

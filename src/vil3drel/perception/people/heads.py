@@ -66,7 +66,7 @@ def _scan(depth: Array, lens: Array, up: Array, stride: int) -> Array:
             up_x, up_y = up[0] - x * up[2], up[1] - y * up[2]
             scale = fx / (z * (np.sqrt(up_x * up_x + up_y * up_y) + 1e-9))
             up_x, up_y = up_x * scale, up_y * scale  # pixels a metre, upward in the image
-            touching = hidden = cropped = 0
+            touching = hidden = cropped = holes = 0
             for i in range(len(AROUND_HEAD)):
                 right, above = AROUND_HEAD[i, 0], AROUND_HEAD[i, 1]
                 there = _depth_at(depth, column - right * up_y + above * up_x, row + right * up_x + above * up_y)
@@ -78,14 +78,18 @@ def _scan(depth: Array, lens: Array, up: Array, stride: int) -> Array:
                     hidden += 1  # a raised arm may pass in front
                 elif there < 0:
                     cropped = 1
-            if touching > 1 or hidden + cropped > 1:
+                else:
+                    holes += there == 0
+            # A few holes are the head's shadow, and all are a room beyond the sensor's range. Between lies noise.
+            if touching > 1 or hidden + cropped > 1 or 3 < holes < len(AROUND_HEAD) - 1:
                 continue
             solid = 0
             for i in range(len(ON_HEAD)):
                 right, above = ON_HEAD[i, 0], ON_HEAD[i, 1]
                 there = _depth_at(depth, column - right * up_y + above * up_x, row + right * up_x + above * up_y)
                 solid += abs(there - z) < HEAD_RELIEF_M or (there < 0 and above > 0)
-            if solid == len(ON_HEAD) and _has_trunk(depth, lens, up, x * z, y * z, z):
+            # Dark hair returns little light, and filters smear the edge, so two samples may miss.
+            if solid >= len(ON_HEAD) - 2 and _has_trunk(depth, lens, up, x * z, y * z, z):
                 found[row // stride, column // stride] = z
     return found
 

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Array
 
-_RING = np.array([(np.cos(angle), np.sin(angle), 0.0) for angle in np.arange(16) * np.pi / 8])
+# Skin differs between people far more in brightness than in chroma, so this range holds light and dark skin alike.
+SKIN_YCRCB = (np.array([15, 134, 85]), np.array([250, 178, 129]))
+RING = np.array([(np.cos(angle), np.sin(angle), 0.0) for angle in np.arange(16) * np.pi / 8])
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +27,25 @@ class Patch:
     origin: Array
     axes: Array
 
+    def skin(self, chosen: Array) -> Array:
+        """Whether each chosen point has the colour of skin. None has, in an image without colour."""
+        rows, columns = self.pixels[0][chosen], self.pixels[1][chosen]
+        if self.frame.color is None or not self.frame.has_colour or not len(rows):
+            return np.zeros(len(rows), bool)
+        return cv2.inRange(cv2.cvtColor(self.frame.color[rows, columns][None], cv2.COLOR_RGB2YCrCb), *SKIN_YCRCB)[0] > 0
+
     def depth_around(self, point: Array, radius_m: float) -> Array:
-        """On a ring about `point` in the image: how much farther the scene is than the point. NaN with no data."""
+        """On the ring `RING` about `point` in the image: how much farther the scene is than the point. NaN with no data.
+
+        Outside the image it is 0, as the surface may well go on there.
+        """
         camera, optical = self.frame.camera, self.origin + point @ self.axes
         if optical[2] < radius_m:
-            return np.full(len(_RING), np.nan)
-        columns, rows = np.rint(camera.project(optical + radius_m * _RING)).astype(int).T
+            return np.zeros(len(RING))
+        columns, rows = np.rint(camera.project(optical + radius_m * RING)).astype(int).T
         inside = (columns >= 0) & (columns < camera.width) & (rows >= 0) & (rows < camera.height)
         depth = self.frame.depth_m[rows * inside, columns * inside]
-        return np.where(inside & (depth > 0), depth - optical[2], np.nan)
+        return np.where(inside, np.where(depth > 0, depth - optical[2], np.nan), 0.0)
 
 
 def person_axes(position: Array, up: Array) -> Array:

@@ -1,5 +1,6 @@
 """Trains a baseline and tests it, with its encoder frozen or trained too."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -33,7 +34,7 @@ class Example:
 
 def _load(rows: Sequence[tuple[Path, ...]]) -> Tensor:
     pixels = [[np.asarray(Image.open(path).convert("RGB").resize(PICTURE_SIZE_PX)) for path in row] for row in rows]
-    return torch.from_numpy(np.array(pixels)).movedim(-1, 2) / 255
+    return torch.from_numpy(np.array(pixels)).movedim(-1, 2).contiguous() / 255
 
 
 class FrozenFeatures:
@@ -106,12 +107,18 @@ def train_and_test(
 ) -> float:
     """The accuracy on `test`. An `Encoder` is trained along with the head, in place."""
     torch.manual_seed(seed)
+    logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(
+        logging.WARNING
+    )  # a banner for each of many runs
     baseline = _Baseline(source, fusion, train[:: max(1, len(train) // BATCH)]).train()
     trainer = lightning.Trainer(
         accelerator=device.partition(":")[0],
         devices=[int(device.partition(":")[2])] if ":" in device else 1,
         max_epochs=epochs,
-        barebones=True,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
     )
     batches: Any = partial(DataLoader, batch_size=BATCH, collate_fn=list)
     trainer.fit(baseline, batches(train, shuffle=True))
