@@ -12,7 +12,7 @@ from vil3drel.core.errors import InputError
 from vil3drel.core.geometry import Array, as_vector
 from vil3drel.sim import interior
 from vil3drel.sim.cameras import Shot
-from vil3drel.sim.models.library import Models, built_in, known_categories
+from vil3drel.sim.models.library import Model, Models, built_in, known_categories
 from vil3drel.sim.placing import is_clear, put_on
 from vil3drel.sim.stage import Item, Stage
 from vil3drel.sim.tabletop import choose_objects, new_category, new_object, pick
@@ -94,8 +94,10 @@ def _furnished(plan: Arrangement, models: Models, rng: Generator) -> Room | None
         return None
     low, high = np.array([-width / 2, -depth / 2, 0]), np.array([width / 2, depth / 2, HEIGHT_M])
     furniture: list[Item] = []
+    # Things of a kind match, as the chairs round a table do.
+    chosen = {label: pick(built_in("room")[label], rng) for label in plan.labels if label in built_in("room")}
     for index, label in enumerate(plan.labels):
-        if label in built_in("room") and (item := _fitted(plan, index, furniture, high, rng)):
+        if label in chosen and (item := _fitted(chosen[label], plan, index, furniture, high, rng)):
             furniture.append(item)
     floor = Floor(low, high, furniture)
     surfaces = [i for i in furniture if "flat" in i.traits and SURFACE_HEIGHT_M[0] < i.top < SURFACE_HEIGHT_M[1]]
@@ -110,10 +112,17 @@ def _furnished(plan: Arrangement, models: Models, rng: Generator) -> Room | None
     return Room(stage, floor, dict(stops), models)
 
 
-def _fitted(plan: Arrangement, index: int, others: Sequence[Item], high: Array, rng: Generator) -> Item | None:
+def _fitted(
+    model: Model, plan: Arrangement, index: int, others: Sequence[Item], high: Array, rng: Generator
+) -> Item | None:
     """A model in the place of one box: indoors, resting on something or hung, and touching nothing else."""
-    label, (x, y, z), size, yaw = plan.labels[index], *(rows[index] for rows in vars(plan.layout).values())
-    model, placement = pick(built_in("room")[label], rng), CATALOGUE[label].placement
+    label, (x, y, z), size, yaw = (
+        plan.labels[index],
+        plan.layout.centers[index],
+        plan.layout.sizes[index],
+        plan.layout.yaws[index],
+    )
+    placement = CATALOGUE[label].placement
     scale = np.clip(size / model.mesh.size, 1 / STRETCH, STRETCH)
     # A layout's fronts face +y, and a model's -y.
     item = Item(FIRST_FURNITURE_ID + len(others), label, model.mesh, (x, y, 0), yaw + np.pi, as_vector(scale))

@@ -1,11 +1,33 @@
-"""CAESAR's seven settings and its views, under the names that its datasets use."""
+"""CAESAR's settings, views, splits and kinds of sentence, under the names that its datasets use."""
 
 import re
+from dataclasses import dataclass
 from enum import Enum
 
 from vil3drel.core.errors import InputError
 
 VIEWS = ("ego", "exo", "top")
+SPLITS = ("train", "valid", "test")
+# The actor's perspective, and the observer's.
+PERSPECTIVES, NEUTRAL = ("ego", "exo"), "neutral"
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """`fits` holds the id of every object that the words might mean from `perspective`, and none if it is absent.
+
+    `template` is the paper's number, or 0 for words outside it. `attribute` is "size", "colour" or "".
+    """
+
+    text: str
+    template: int = 0
+    perspective: str = NEUTRAL
+    attribute: str = ""
+    fits: tuple[int, ...] = ()
+
+    @property
+    def ambiguous(self) -> bool:
+        return len(self.fits) > 1
 
 
 class Setting(str, Enum):

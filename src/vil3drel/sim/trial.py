@@ -24,9 +24,9 @@ from vil3drel.sim.people.avatar import AVATARS, SIDES, load_avatar
 from vil3drel.sim.people.performance import Moment, Performance, Unreachable, perform
 from vil3drel.sim.people.posing import Stance
 from vil3drel.sim.people.timing import Timing
-from vil3drel.sim.settings import Setting
+from vil3drel.sim.settings import NEUTRAL, PERSPECTIVES, Sentence, Setting
 from vil3drel.sim.stage import Item, Stage
-from vil3drel.sim.wording import NEUTRAL, PERSPECTIVES, Describer, Sentence
+from vil3drel.sim.wording import Describer
 
 if TYPE_CHECKING:
     from vil3drel.sim.renderer import Renderer, Rendering

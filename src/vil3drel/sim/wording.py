@@ -9,7 +9,6 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -18,33 +17,14 @@ from vil3drel.core.geometry import Array
 from vil3drel.core.layout import Layout, Viewpoint
 from vil3drel.language.colours import colour_name, told_apart
 from vil3drel.language.relations import FAILS, HOLDS, Relations
+from vil3drel.sim.settings import NEUTRAL, PERSPECTIVES, Sentence
 from vil3drel.sim.stage import Item
 
-# The actor's perspective, and the observer's.
-PERSPECTIVES, NEUTRAL = ("ego", "exo"), "neutral"
 RELATIONS = ("left of", "right of", "behind", "in front of", "next to")
 # A table is three places wide and three deep. From its middle to its edge is 1; this near a border is doubtful.
 THIRD, DOUBT = 1 / 3, 0.15
 # People relate a thing to one of its nearest neighbours.
 ANCHOR_CHOICES = 3
-
-
-@dataclass(frozen=True)
-class Sentence:
-    """`fits` holds the id of every object that the words might mean from `perspective`, and none if it is absent.
-
-    `template` is the paper's number, or 0 for words outside it. `attribute` is "size", "colour" or "".
-    """
-
-    text: str
-    template: int = 0
-    perspective: str = NEUTRAL
-    attribute: str = ""
-    fits: tuple[int, ...] = ()
-
-    @property
-    def ambiguous(self) -> bool:
-        return len(self.fits) > 1
 
 
 def size_word(item: Item) -> str:
