@@ -8,6 +8,7 @@ from vil3drel.core.errors import InputError
 from vil3drel.core.frame import Cloud, Frame
 from vil3drel.inputs.bag import Bag
 from vil3drel.inputs.camera_feed import CameraFeed
+from vil3drel.inputs.image_pair import Unregistered
 from vil3drel.inputs.topics import CameraTopics, find_cameras
 from vil3drel.inputs.transforms import TransformTree
 
@@ -51,7 +52,8 @@ def bag_readings(
 
     def skip(error: InputError) -> None:
         nonlocal problem, bad
-        problem, bad = str(error), bad + 1
+        problem = str(error)
+        bad += bool(good) or not isinstance(error, Unregistered)  # a recording may start before its calibration
 
     def take(time_s: float, done: float) -> Iterator[tuple[str, Frame | Cloud, float]]:
         nonlocal good

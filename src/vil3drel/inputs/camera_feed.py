@@ -10,7 +10,7 @@ from vil3drel.core.frame import Cloud, Frame
 from vil3drel.core.geometry import Array
 from vil3drel.inputs.cloud_image import OPTICAL_TO_BODY
 from vil3drel.inputs.cloud_message import decode_cloud
-from vil3drel.inputs.image_pair import frame_from_messages, sensor_frame
+from vil3drel.inputs.image_pair import Unregistered, frame_from_messages, sensor_frame
 from vil3drel.inputs.stamp_matcher import MAX_APART_S, Arrival, StampMatcher
 from vil3drel.inputs.transforms import NotAtThatTime, NoTransform, TransformTree
 
@@ -45,6 +45,7 @@ class CameraFeed:
         self._taken = 0
         self._images_taken_s = -np.inf
         self._unconnected = False
+        self._held_back: tuple[Pair, tuple[int, int]] | None = None
         self._body_axes: dict[str, bool] = {}
         self._lock = threading.Lock()
 
@@ -67,7 +68,7 @@ class CameraFeed:
                 return None
             (depth, colour), fixed_frame, pose = chosen
             matcher.consume(depth, colour)
-            infos = dict(self._infos)
+            infos, known, self._held_back = dict(self._infos), self._calibration_known(), None
             self._taken += 1
             if matcher is self._images:
                 self._images_taken_s = now_s
@@ -75,7 +76,12 @@ class CameraFeed:
         if matcher is self._clouds:
             cloud = decode_cloud(depth.message)
             return cloud if pose is None else replace(cloud, sensor_to_world=pose, frame_id=fixed_frame)
-        frame = frame_from_messages(depth.message, colour and colour.message, infos, self._tree, self._rectified)
+        try:
+            frame = frame_from_messages(depth.message, colour and colour.message, infos, self._tree, self._rectified)
+        except Unregistered:
+            with self._lock:
+                self._held_back = (depth, colour), known
+            raise
         if pose is None:
             return frame
         return replace(frame, camera_to_world=self._optical(frame.frame_id, pose), frame_id=fixed_frame)
@@ -113,11 +119,16 @@ class CameraFeed:
                 return f"colour and depth stamps are {apart_s:.3f} s apart; they must be within {MAX_APART_S} s"
             return ""
 
+    def _calibration_known(self) -> tuple[int, int]:
+        return len(self._infos), len(self._tree.frames())
+
     def _ready(self, now_s: float) -> tuple[StampMatcher, list[Pair]]:
         if self._infos:
             alone: list[Pair] = [(depth, None) for depth in reversed(self._images.depths)]
             if pairs := list[Pair](self._images.pairs(now_s)) if self._colour else alone:
                 return self._images, pairs
+        if self._held_back and self._held_back[1] != self._calibration_known():
+            return self._images, [self._held_back[0]]
         return self._clouds, [(cloud, None) for cloud in reversed(self._clouds.depths)]
 
     def _choose(self, pairs: list[Pair], now_s: float) -> tuple[Pair, str, Array | None] | None:

@@ -21,9 +21,9 @@ MIN_FOCAL_PX = 50
 MAX_LATTICE_ERROR_PX = 0.2
 # Where rows and columns are given, only lens distortion is left to miss by.
 MAX_ORGANISED_ERROR_PX = 1.5
-MIN_FILLED_SHARE = 0.1
-# A filtered or rounded cloud has lost its lattice. It is drawn on pixels that get this many points each, on average,
-POINTS_PER_PIXEL = 2.0
+MIN_FILLED_SHARE = 0.05
+# A thinned or rounded cloud is drawn on ever larger pixels, until this share of them have their neighbours,
+MIN_JOINED_SHARE = 0.85
 # provided that it is one view: under 150 degrees wide, with few points hidden well behind others.
 MAX_TANGENT = 3.7
 MAX_HIDDEN_SHARE = 0.05
@@ -46,10 +46,12 @@ def as_image(cloud: Cloud, resample: bool = True) -> tuple[Frame, Array] | None:
         optical = cloud.points if turn[2, 2] else cloud.points @ turn[:3, :3].astype(cloud.points.dtype)
         directions = [optical[:, axis] / forward for axis in (0, 1)]
         frame = _from_grid(cloud, directions, forward, stride) if isinstance(cloud, OrganisedCloud) else None
-        if frame is None and (x := _lattice(directions[0][stride])) and (y := _lattice(directions[1][stride])):
-            frame = _draw(cloud, directions, forward, x, y)
-        if frame is None and resample and (focal := _coarse_focal(directions)):
-            frame = _draw(cloud, directions, forward, (focal, 0), (focal, 0))
+        if frame is None:
+            x = _lattice(directions[0][stride])
+            y = _lattice(directions[1][stride]) if x else None
+            frame = _draw(cloud, directions, forward, x, y) if x and y else None
+            if frame is None and (resample or y):
+                frame = _resampled(cloud, directions, forward)
         if frame is not None:
             return frame, turn
     return None
@@ -69,15 +71,14 @@ def _from_grid(cloud: OrganisedCloud, directions: list[Array], depth_m: Array, s
     return Frame(image, cloud.image, camera, None, cloud.frame_id, cloud.stamp, cloud.colors is not None)
 
 
-def _coarse_focal(directions: list[Array]) -> float | None:
+def _resampled(cloud: Cloud, directions: list[Array], depth_m: Array) -> Frame | None:
     if max(np.abs(direction).max() for direction in directions) > MAX_TANGENT:
         return None
-    focal = np.sqrt(len(directions[0]) / max(np.ptp(directions[0]) * np.ptp(directions[1]), 1e-6))
+    focal = 2 * np.sqrt(len(depth_m) / max(np.ptp(directions[0]) * np.ptp(directions[1]), 1e-6))
     while focal > MIN_FOCAL_PX:
-        x, y = (np.rint(direction * focal).astype(np.int64) for direction in directions)
-        if len(x) >= POINTS_PER_PIXEL * len(np.unique((x << 32) + y)):
-            return float(focal)
-        focal *= 0.8
+        if frame := _draw(cloud, directions, depth_m, (float(focal), 0), (float(focal), 0)):
+            return frame
+        focal *= 0.85
     return None
 
 
@@ -90,13 +91,16 @@ def _draw(cloud: Cloud, directions: list[Array], depth_m: Array, x: Axis, y: Axi
     pixels = (rows - top) * width + columns - left
     image = np.zeros((height, width), np.float32)
     image.ravel()[pixels] = depth_m
+    seen = image > 0
+    if np.count_nonzero(seen[1:, 1:] & seen[1:, :-1] & seen[:-1, 1:]) < MIN_JOINED_SHARE * np.count_nonzero(seen):
+        return None
     if np.mean(np.abs(image.ravel()[pixels] - depth_m) > 0.1 * depth_m) > MAX_HIDDEN_SHARE:
         return None
     colour = None
     if cloud.colors is not None:
         colour = np.zeros((height, width, 3), np.uint8)
         colour.reshape(-1, 3)[pixels] = cloud.colors
-        colour = _fill_holes(colour, image == 0)
+        colour = _fill_holes(colour, ~seen)
     camera = Camera(x[0], y[0], x[1] - left, y[1] - top, width, height)
     return Frame(image, colour, camera, None, cloud.frame_id, cloud.stamp, colour is not None)
 

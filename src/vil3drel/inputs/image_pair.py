@@ -18,6 +18,10 @@ COINCIDENT = 1e-3
 SAME_INTRINSICS_PX = 0.5
 
 
+class Unregistered(InputError):
+    """The pair lacks a camera info or a transform, which may yet arrive."""
+
+
 def sensor_frame(*messages: Any) -> str:
     """The first frame id that any of the messages gives."""
     names = (frame_name(message.header.frame_id) for message in messages if message is not None)
@@ -71,7 +75,7 @@ def _calibration(
         missing = []
     if to_colour is None:
         missing.append(f"TF between {depth_name!r} and {name!r}")
-    raise InputError(
+    raise Unregistered(
         f"depth ({depth_m.shape[1]}x{depth_m.shape[0]} in {depth_name!r}) is not aligned to colour "
         f"({rgb.shape[1]}x{rgb.shape[0]} in {name!r}); registering it needs {' and '.join(missing)}"
     )
