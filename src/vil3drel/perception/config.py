@@ -19,7 +19,7 @@ class PerceptionConfig:
     `threads` is for each network, and 0 chooses by the number of cores.
     """
 
-    namer: str = "google/siglip-base-patch16-224"
+    namer: str = "google/siglip2-base-patch16-224"
     segmenter: str = "facebook/sam2.1-hiera-tiny"
     detector: str = "facebook/detr-resnet-50"
     taught: str = ""

@@ -52,12 +52,12 @@ class Detector:
         self._deviation = np.array(preprocessor["image_std"] if normalised else 1, np.float32)
         self._min_score = MIN_SCORE.get(config["model_type"], MIN_SCORE_OTHERWISE)
         arguments = {"model": model, "height": self._shape[0], "width": self._shape[1], "queries": queries}
-        self._network = Network(NetworkSpec("detector:detector", arguments), device, threads)
+        self.network = Network(NetworkSpec("detector:detector", arguments), device, threads)
 
     def detect(self, image: Array) -> list[Detection]:
         pixels = cv2.resize(image, self._shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32) / 255
         pixels = ((pixels - self._mean) / self._deviation).transpose(2, 0, 1)[None]
-        probabilities, boxes = self._network(image=np.ascontiguousarray(pixels))
+        probabilities, boxes = self.network(image=np.ascontiguousarray(pixels))
         scores, low = probabilities.max(1), boxes[:, :2] - boxes[:, 2:] / 2
         kept = cv2.dnn.NMSBoxes(np.hstack([low, boxes[:, 2:]]).tolist(), scores.tolist(), self._min_score, 0.6)
         corners = np.hstack([low, low + boxes[:, 2:]]).clip(0, 1)

@@ -25,12 +25,12 @@ class Segmenter:
     def __init__(self, model: str, device: str, threads: int | None) -> None:
         pretrained_file(model, "config.json")  # a wrong name fails here, at once
         arguments = {"model": model, "height": HEIGHT, "width": WIDTH}
-        self._encoder = Network(NetworkSpec("segmenter:encoder", arguments, int8=True), device, threads)
+        self.network = Network(NetworkSpec("segmenter:encoder", arguments, int8=True), device, threads)
         self._decoder = Network(NetworkSpec("segmenter:decoder", arguments, int8=True), device, threads)
 
     def read(self, image: Array) -> Prompter:
         pixels = cv2.resize(image, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA).transpose(2, 0, 1)[None]
-        coarse, middle, fine = self._encoder(image=np.ascontiguousarray(pixels, np.float32) / 255)
+        coarse, middle, fine = self.network(image=np.ascontiguousarray(pixels, np.float32) / 255)
 
         def prompt(points: Array, kinds: Array) -> tuple[Array, Array]:
             step = CPU_BATCH if self._decoder.device == "cpu" else len(points)

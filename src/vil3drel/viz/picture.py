@@ -47,10 +47,14 @@ def save_picture(
 
 
 def draw_picture(
-    scene: Scene, reading: Frame | Cloud | None = None, answers: Sequence[Answer] = (), mask: Array | None = None
+    scene: Scene,
+    reading: Frame | Cloud | None = None,
+    answers: Sequence[Answer] = (),
+    mask: Array | None = None,
+    width_px: int = 1100,
 ) -> Array:
     """RGB. Targets are green, and the objects that a question is about are amber. `mask` tints a frame's instances."""
-    image, camera, scene_to_camera = backdrop(scene, reading)
+    image, camera, scene_to_camera = backdrop(scene, reading, width_px)
     palette = {item.id: _colour_of(item.id) for item in scene.objects if item.label not in UNBOXED}
     if mask is not None and mask.ndim == 2:
         mask = cv2.resize(mask, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST)

@@ -1,0 +1,55 @@
+"""Where an observation's objects are in its image."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vil3drel.core.errors import InputError
+from vil3drel.core.frame import Frame
+from vil3drel.core.geometry import Array
+from vil3drel.core.scene import SceneObject
+from vil3drel.perception.appearance import crop
+from vil3drel.perception.observation import Observation
+
+# An object within this share of the image's side from its edge is taken to go on beyond it.
+EDGE_SHARE = 0.01
+
+
+def crops_of(observation: Observation, ids: Sequence[int]) -> dict[int, tuple[Array, Array]]:
+    """For each object that shows, its crop and mask, turned upright if the camera is not."""
+    frame, observer = observation.reading, observation.scene.observer
+    assert isinstance(frame, Frame) and frame.color is not None
+    rotation = np.eye(3) if frame.camera_to_world is None or observer is None else frame.camera_to_world[:3, :3]
+    right, down, _ = rotation.T @ observation.scene.gravity
+    turns = round(np.arctan2(-right, down) / (np.pi / 2)) if np.hypot(right, down) > 0.3 else 0
+    crops = {}
+    for id_ in ids:
+        mask = observation.mask == id_
+        for child, parent in observation.parents.items():
+            if parent == id_:
+                mask |= observation.mask == child
+        if mask.any():
+            crops[id_] = crop(frame.color, mask, turns)
+    return crops
+
+
+def cut_off_ids(observation: Observation) -> set[int]:
+    mask = observation.mask
+    inset = int(EDGE_SHARE * max(mask.shape))
+    return set(np.concatenate([mask[[inset, -1 - inset]].ravel(), mask[:, [inset, -1 - inset]].ravel()]).tolist())
+
+
+def central_object(observation: Observation, id_: int | None = None) -> SceneObject:
+    """The object with this id. With none, the one that fills most of the middle of the image, surfaces aside."""
+    mask = observation.mask
+    y, x = (np.linspace(-1, 1, side) for side in mask.shape)
+    centrality = np.bincount(mask.ravel(), np.exp(-12 * (y[:, None] ** 2 + x**2)).ravel(), 2**16)
+    shown = {item.id: item for item in observation.scene.objects if centrality[item.id] > 0}
+    if id_ is not None:
+        if id_ not in shown:
+            raise InputError(f"the view has no object {id_}. It has: {', '.join(map(str, shown)) or 'none'}")
+        return shown[id_]
+    things = [item for item in shown.values() if item.id not in observation.surfaces and item.label != "person"]
+    if not things:
+        raise InputError("no object was seen; put it on a table, in the middle of the view")
+    return max(things, key=lambda item: centrality[item.id])

@@ -1,0 +1,87 @@
+"""What a picture of a category may show besides its plain name. Model-labelled, from general knowledge."""
+
+
+def _table(text: str) -> dict[str, tuple[str, ...]]:
+    rows = (line.strip().split(": ") for line in text.strip().splitlines())
+    return {name: tuple(phrases.split(", ")) for name, phrases in rows}
+
+
+OTHER_LOOKS = _table(
+    """
+    picture: framed picture on a wall, framed painting
+    mirror: framed mirror
+    person: man, woman, person sitting
+    monitor: computer monitor, black computer screen
+    tv: television
+    mouse: computer mouse
+    keyboard: computer keyboard
+    plant: potted plant
+    flowers: vase of flowers
+    lamp: table lamp, desk lamp
+    couch: sofa
+    dresser: chest of drawers
+    wardrobe: closet
+    cabinet: cupboard
+    kitchen cabinet: row of kitchen cupboards
+    trash can: waste basket
+    computer tower: desktop pc case
+    paper: sheet of paper, pile of papers
+    magazine: brochure
+    book: book cover, open book
+    sign: price tag
+    shoes: foot in a shoe
+    glass: drinking glass
+    mug: coffee mug
+    cup: plastic cup
+    box: product packaging box, small cardboard package
+    cereal box: box of breakfast cereal
+    can: tin can, can of nuts
+    canister: round tin with a lid, cylindrical container, cookie tin
+    soup can: can of tomato soup
+    meat can: can of spam
+    mustard bottle: squeeze bottle of yellow mustard
+    bottle: plastic bottle
+    milk carton: tetra pak
+    wipes: tub of cleaning wipes
+    drill: cordless power drill
+    toy block: lego brick
+    orange: orange fruit
+    banana: bunch of bananas
+    """
+)
+
+PARTS = _table(
+    """
+    bed: headboard, footboard of a bed, bed frame
+    dresser: drawer
+    table: table leg
+    chair: back of a chair, chair leg
+    couch: sofa armrest, sofa seat
+    cabinet: cabinet door
+    lamp: lampshade, lamp base
+    mug: mug handle
+    bottle: bottle cap
+    drill: drill battery
+    person: hand, leg, face
+    """
+)
+
+# What a mask may be when it is no object at all.
+BACKGROUND = (
+    "shadow",
+    "blank wall",
+    "corner of a room",
+    "patch of floor",
+    "carpet texture",
+    "wood grain surface",
+    "empty table top",
+    "ceiling tile",
+    "baseboard",
+    "blurry background",
+)
+
+# Categories that most homes and offices have, against the hundreds that few do.
+COMMON = frozenset(
+    name.strip()
+    for name in ["\n    chair", " office chair", " armchair", " stool", " bench", " couch", " bed", " table", " coffee table", " desk", " nightstand", " dresser", " cabinet", "\n    kitchen cabinet", " wall cabinet", " wardrobe", " bookshelf", " shelf", " counter", " door", " window", " curtain", " picture", " mirror", " tv", "\n    whiteboard", " toilet", " sink", " refrigerator", " microwave", " trash can", " backpack", " bag", " shoes", " person", " plant", " flowers", " vase", "\n    pillow", " towel", " lamp", " monitor", " laptop", " keyboard", " mouse", " cell phone", " telephone", " remote control", " printer", " book", "\n    magazine", " paper", " pen", " box", " cardboard box", " cereal box", " cracker box", " cookie box", " milk carton", " juice carton", " can", "\n    soda can", " soup can", " canister", " bottle", " water bottle", " mustard bottle", " ketchup bottle", " jar", " mug", " cup", " glass", " bowl", "\n    plate", " pot", " kettle", " apple", " banana", " orange", " drill", " scissors", " ball", " toy block\n    "]
+)
