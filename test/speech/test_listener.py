@@ -10,7 +10,7 @@ import soxr
 from vil3drel.core.errors import InputError
 from vil3drel.evaluation.voices import NOISES, in_a_room, noise, speak
 from vil3drel.speech.audio import RATE_HZ, Resampler, read_audio
-from vil3drel.speech.listener import Listener, transcribe_file
+from vil3drel.speech.listener import MIN_CONFIDENCE, Listener, transcribe_file
 from vil3drel.speech.whisper import Whisper
 
 REQUEST = "Hand me the red bottle next to the laptop."
@@ -62,6 +62,11 @@ def test_pcm_may_be_cut_anywhere():
 
 def test_silence_and_noise_give_no_sentence(whisper):
     assert hear(Listener(whisper), (noise(kind, 4, np.random.default_rng(1)) for kind in NOISES)) == []
+
+
+@pytest.mark.parametrize("kind", ["knocks", "fan"])
+def test_noise_that_passed_for_speech_would_still_give_no_sentence(whisper, kind):
+    assert whisper.transcribe(noise(kind, 1.5, np.random.default_rng(0))).confidence < MIN_CONFIDENCE / 2
 
 
 def test_the_robot_does_not_hear_itself_but_hears_the_answer(whisper):

@@ -15,11 +15,11 @@ namespace Vil3drel
             ["left_shoulder"] = HumanBodyBones.LeftUpperArm,
             ["left_elbow"] = HumanBodyBones.LeftLowerArm,
             ["left_wrist"] = HumanBodyBones.LeftHand,
-            ["left_fingertip"] = HumanBodyBones.LeftIndexDistal,
+            ["left_index3"] = HumanBodyBones.LeftIndexDistal,
             ["right_shoulder"] = HumanBodyBones.RightUpperArm,
             ["right_elbow"] = HumanBodyBones.RightLowerArm,
             ["right_wrist"] = HumanBodyBones.RightHand,
-            ["right_fingertip"] = HumanBodyBones.RightIndexDistal,
+            ["right_index3"] = HumanBodyBones.RightIndexDistal,
         };
 
         public static float[] Numbers(Vector3 v) => new[] { v.x, v.y, v.z };

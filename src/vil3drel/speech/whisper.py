@@ -1,6 +1,7 @@
 """Speech to text with Whisper, without PyTorch once the networks are compiled."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from vil3drel.networks.runtime import Network
 from vil3drel.networks.spec import NetworkSpec
 from vil3drel.speech.audio import RATE_HZ
 from vil3drel.speech.spectrogram import HOP, log_mel
+from vil3drel.speech.vocabulary import Vocabulary
 
 DEFAULT_MODEL = "openai/whisper-base.en"
 REVISIONS = {DEFAULT_MODEL: "911407f4214e0e1d82085af863093ec0b66f9cd6"}
@@ -25,13 +27,13 @@ TAIL_STEPS = 20
 PADDING_SAMPLES = 48
 # Nobody speaks this fast, so a decoder that gets this far is repeating itself.
 MAX_TOKENS_PER_S = 10
-# Read as the text that came before: it tells the decoder what kind of thing is said, so "mug" is not heard as "mud".
-CONTEXT = "Requests to a robot about household objects, their colors and where they are: left, right, near, behind."
+# Read as the text that came before: it tells the decoder how requests are phrased.
+CONTEXT = "Pass me the little blue cup that is next to the big box. That one. No, the plate on my left."
 
 
 @dataclass(frozen=True)
 class Transcript:
-    """`confidence` is the geometric mean of the tokens' probabilities, and 0 where the decoder never finished."""
+    """`confidence` is the chance of speech times the geometric mean of the tokens' chances; 0 if it never ended."""
 
     text: str
     confidence: float
@@ -52,11 +54,13 @@ class Whisper:
         generation = json.loads(file("generation_config.json").read_text(encoding="utf-8-sig"))
         self._tokenizer = Tokenizer.from_file(str(file("tokenizer.json")))
         self._suppressed = np.array(generation.get("suppress_tokens") or [], dtype=int)
+        self._vocabulary = Vocabulary(self._encode)
         self._end = self._tokenizer.token_to_id("<|endoftext|>")
-        task = "<|en|><|transcribe|>" if generation.get("is_multilingual") else ""
-        start = self._encode(f"<|startoftranscript|>{task}<|notimestamps|>")
-        room = self._config["max_target_positions"] // 2 - len(start)
-        self._prompt = (self._encode(f"<|startofprev|> {context}")[:room] if context else []) + start
+        self._no_speech = self._tokenizer.token_to_id("<|nospeech|>") or self._tokenizer.token_to_id("<|nocaptions|>")
+        english = "<|en|><|transcribe|>" if generation.get("is_multilingual") else ""
+        self._task = self._encode(f"{english}<|notimestamps|>")
+        before = self._encode(f"<|startofprev|> {context}") if context else []
+        self._prompt = before[: self._config["max_target_positions"] // 2] + self._encode("<|startoftranscript|>")
 
         weights = file("model.safetensors").stat()
         fingerprint = f"{weights.st_size}-{weights.st_mtime_ns}" if model not in REVISIONS else ""
@@ -69,28 +73,38 @@ class Whisper:
 
     def transcribe(self, samples: Array) -> Transcript:
         """At most 29 s of mono sound at 16 kHz."""
-        memory = self._listen(samples)
-        keys, values = memory["heard_keys"][..., :0], memory["heard_values"][:, :, :0]
-        tokens, text, log_probability = self._prompt, [], 0.0
-        room = self._config["max_target_positions"] - len(tokens)
+        decode = self._decoding(self._listen(samples))
+        # Whisper says whether there is speech at all in the token after "start of transcript".
+        speech = 1 - np.exp(_log_softmax(decode(self._prompt))[self._no_speech])
+        tokens, text, log_probability = self._task, [], 0.0
+        room = self._config["max_target_positions"] - len(self._prompt) - len(tokens)
         for _ in range(min(room, MAX_TOKENS_PER_S * (1 + len(samples) // RATE_HZ))):
-            known = keys.shape[3]
-            positions = np.arange(known, known + len(tokens))
-            mask = np.where(np.arange(positions[-1] + 1) > positions[:, None], -np.inf, 0).astype(np.float32)
-            (logits,), keys, values = self._decoder(
-                tokens=np.array(tokens), positions=positions, mask=mask, past_keys=keys, past_values=values, **memory
-            )
+            logits = decode(tokens)
             logits[self._suppressed] = -np.inf
-            logits = logits[: self._end + 1]  # what follows are timestamps and task tokens
-            best = int(logits.argmax())
-            log_probability -= float(np.log(np.exp(logits - logits[best]).sum()))
+            logits = _log_softmax(logits[: self._end + 1])  # what follows are timestamps and task tokens
+            best = int(self._vocabulary.favoured(logits, text).argmax())
+            log_probability += logits[best]
             if best == self._end:
-                return Transcript(
-                    self._tokenizer.decode(text).strip(), float(np.exp(log_probability / (len(text) + 1)))
-                )
+                confidence = speech * np.exp(log_probability / (len(text) + 1))
+                return Transcript(self._tokenizer.decode(text).strip(), float(confidence))
             text.append(best)
             tokens = [best]
         return Transcript(self._tokenizer.decode(text).strip(), 0.0)
+
+    def _decoding(self, heard: dict[str, Array]) -> Callable[[list[int]], Array]:
+        """A function from further tokens to the logits of the next."""
+        keys, values = heard["heard_keys"][..., :0], heard["heard_values"][:, :, :0]
+
+        def decode(tokens: list[int]) -> Array:
+            nonlocal keys, values
+            positions = keys.shape[3] + np.arange(len(tokens))
+            mask = np.where(np.arange(positions[-1] + 1) > positions[:, None], -np.inf, 0).astype(np.float32)
+            (logits,), keys, values = self._decoder(
+                tokens=np.array(tokens), positions=positions, mask=mask, past_keys=keys, past_values=values, **heard
+            )
+            return logits
+
+        return decode
 
     def _listen(self, samples: Array) -> dict[str, Array]:
         """What each decoder step reads of the sound. networks/whisper.py explains the sampled padding."""
@@ -111,3 +125,8 @@ class Whisper:
 
     def _encode(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
+
+
+def _log_softmax(logits: Array) -> Array:
+    shifted = logits - logits.max()
+    return shifted - np.log(np.exp(shifted).sum())
