@@ -21,6 +21,7 @@ def export(spec: NetworkSpec, path: Path) -> None:
         input_names=list(traceable.inputs),
         dynamic_shapes=shapes,
         opset_version=18,  # the newest that every supported ONNX Runtime fuses well
+        dynamo=True,
         verbose=False,
     )
     assert program is not None

@@ -16,11 +16,13 @@ class Traceable:
     """A module with example inputs, in the order of its `forward`.
 
     `dynamic_axes` maps an input's name to {axis: name of the axis}. Examples must be longer than 1 on those axes.
+    With `half`, it runs in half precision on CUDA.
     """
 
     module: "torch.nn.Module"
     inputs: dict[str, "torch.Tensor"]
     dynamic_axes: dict[str, dict[int, str]]
+    half: bool = True
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,7 @@ def between(setting: Setting, target: int, group: Array) -> Clause | None:
     if (first := setting.pick(others, weights)) is None:
         return None
     beyond = np.cos(np.angle(r.offset[:, target] * np.conj(r.offset[target, first]))) > 0.7
+    beyond[first] = False
     if (second := setting.pick(others & beyond, weights)) is None:
         return None
     verdict, label = r.between(first, second), setting.labels[first]

@@ -1,0 +1,1 @@
+"""ViL3DRel: one network, whose configuration spans the paper's models and the shipped one."""

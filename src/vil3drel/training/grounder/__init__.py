@@ -1,0 +1,1 @@
+"""Trains the grounding network on generated and real sentences."""

@@ -1,0 +1,52 @@
+"""One training sentence with its scene and its truth, and batches of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vil3drel.core.geometry import Array
+from vil3drel.grounding.scene_arrays import SceneArrays, pad, stack_scenes, stack_sentences
+from vil3drel.networks.grounder.config import NetworkConfig
+from vil3drel.networks.grounder.vocabulary import label_vocabulary, sentence_vocabulary
+
+FITS, NAMED, ANCHOR = range(3)
+MAX_WORDS = 56  # longer sentences are rare, and would pad every other one in their batch
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """`roles` (n, 3) says which objects fit the sentence, fit its noun, and are mentioned as landmarks.
+
+    `known` says which of the three are fully known. A real sentence names one target, but others may fit it too.
+    `classes` (n,) are for the paper's auxiliary losses.
+    """
+
+    scene: SceneArrays
+    text: str
+    roles: Array
+    known: tuple[bool, bool, bool] = (True, True, True)
+    classes: Array | None = None
+
+    def keeping(self, kept: Array) -> "Example":
+        classes = None if self.classes is None else self.classes[kept]
+        return replace(self, scene=self.scene[kept], roles=self.roles[kept], classes=classes)
+
+
+def role_table(count: int, *members: Sequence[int]) -> Array:
+    roles = np.zeros((count, 3), np.float32)
+    for column, indices in enumerate(members):
+        roles[list(indices), column] = 1
+    return roles
+
+
+def stack_examples(examples: Sequence[Example], config: NetworkConfig) -> dict[str, Array]:
+    batch = stack_scenes([example.scene for example in examples], label_vocabulary(config))
+    texts = [" ".join(example.text.split()[:MAX_WORDS]) for example in examples]
+    batch |= stack_sentences(texts, sentence_vocabulary(config))
+    batch["roles"] = pad([example.roles for example in examples])
+    batch["known"] = np.array([example.known for example in examples], np.float32)
+    if config.classes:
+        # Stored plus one, so that padding and objects of no class are both -1 again in the loss.
+        batch["classes"] = pad([np.zeros(len(e.scene), int) if e.classes is None else e.classes + 1 for e in examples])
+    return batch
