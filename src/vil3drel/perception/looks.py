@@ -81,7 +81,13 @@ BACKGROUND = (
 )
 
 # Categories that most homes and offices have, against the hundreds that few do.
-COMMON = frozenset(
-    name.strip()
-    for name in ["\n    chair", " office chair", " armchair", " stool", " bench", " couch", " bed", " table", " coffee table", " desk", " nightstand", " dresser", " cabinet", "\n    kitchen cabinet", " wall cabinet", " wardrobe", " bookshelf", " shelf", " counter", " door", " window", " curtain", " picture", " mirror", " tv", "\n    whiteboard", " toilet", " sink", " refrigerator", " microwave", " trash can", " backpack", " bag", " shoes", " person", " plant", " flowers", " vase", "\n    pillow", " towel", " lamp", " monitor", " laptop", " keyboard", " mouse", " cell phone", " telephone", " remote control", " printer", " book", "\n    magazine", " paper", " pen", " box", " cardboard box", " cereal box", " cracker box", " cookie box", " milk carton", " juice carton", " can", "\n    soda can", " soup can", " canister", " bottle", " water bottle", " mustard bottle", " ketchup bottle", " jar", " mug", " cup", " glass", " bowl", "\n    plate", " pot", " kettle", " apple", " banana", " orange", " drill", " scissors", " ball", " toy block\n    "]
-)
+_COMMON = """
+    door, chair, office chair, armchair, stool, bench, couch, bed, table, coffee table, desk, nightstand, dresser,
+    cabinet, kitchen cabinet, wardrobe, bookshelf, shelf, counter, toilet, refrigerator, trash can, backpack, shoes,
+    person, plant, window, curtain, picture, mirror, whiteboard, tv, wall cabinet, towel, sink, pillow, bag, lamp,
+    monitor, laptop, keyboard, mouse, cell phone, telephone, remote control, printer, book, magazine, paper, pen,
+    scissors, vase, flowers, box, cardboard box, cereal box, cracker box, cookie box, milk carton, juice carton,
+    can, soda can, soup can, canister, bottle, water bottle, mustard bottle, ketchup bottle, jar, mug, cup, glass,
+    kettle, bowl, plate, pot, microwave, apple, banana, orange, drill, ball, toy block
+"""
+COMMON = frozenset(map(str.strip, _COMMON.split(",")))
