@@ -28,7 +28,8 @@ _BESIDE = _any_of("of behind near nearest nearer closest closer beside by from b
 
 _CLAUSE_END = re.compile(r"[,;:!?]|\.(?!\d)| - |(?<!thing) but |(?= (?:and not|rather than|instead of|except) )")
 _NEGATION = _any_of(
-    "dont donot dnot don_t not never cannot cant wont shouldnt mustnt didnt no_need no_longer avoid ignore forget skip leave except "
+    "dont donot dnot don_t not never cannot cant wont shouldnt mustnt didnt no_need no_longer "
+    "avoid ignore forget skip leave except "
     "without_touching anything_but everything_but rather_than instead_of stay_away keep_away hands_off neither"
 )
 _HALT = _any_of("stop halt cancel abort freeze never_mind nevermind forget_it forget_that")

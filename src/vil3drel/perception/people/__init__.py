@@ -1,1 +1,1 @@
-"""People from RGB-D, by geometry: a head on shoulders, and an arm that ends in free space."""
+"""People from RGB-D, mostly by geometry: a head on shoulders, and an arm that ends in free space."""

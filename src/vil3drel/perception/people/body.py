@@ -24,8 +24,8 @@ TRUNK_WIDTH_M = (0.17, 0.68)
 MIN_TRUNK_FILL = 0.5
 # It is at least this much wider than the neck, which a bottle, a lamp or a stack of boxes mostly is not.
 TRUNK_OVER_NECK = 1.25
-# Furniture goes on sideways. Beside a trunk there is no more surface than that of an arm or two, as a share of its own.
-MAX_BESIDE_TRUNK = 0.45
+# Furniture goes on sideways. On at least one side of a trunk there is only this share of its surface, such as an arm.
+MAX_BESIDE_TRUNK = 0.25
 # With no colour to show a face, only square-on shoulders this wide make a person.
 FACELESS_WIDTH_M = 0.33
 FACELESS_OVER_NECK = 2.0
@@ -79,7 +79,8 @@ def find_chest(patch: Patch, head: Array, face: bool) -> Array | None:
     necks = [x[band] for top in (0.08, 0.11, 0.14) if (band := (np.hypot(x, y) < 0.2) & (abs(z + top) < 0.02)).any()]
     neck = min((_width(band) for band in necks), default=0.0)
     beside = level & (aside > TRUNK_HALF_WIDTH_M + 0.06) & (bands > 0) & (bands < len(TRUNK_BANDS_M) - 2)
-    alone = patch.area_m2[beside].sum() < MAX_BESIDE_TRUNK * patch.area_m2[trunk].sum()
+    sides = (beside & (x < chest[0]), beside & (x > chest[0]))
+    alone = min(patch.area_m2[side].sum() for side in sides) < MAX_BESIDE_TRUNK * patch.area_m2[trunk].sum()
     human = TRUNK_WIDTH_M[0] < width < TRUNK_WIDTH_M[1] and width > TRUNK_OVER_NECK * neck
     human &= patch.area_m2[trunk].sum() > MIN_TRUNK_FILL * width * np.ptp(TRUNK_BANDS_M)
     human &= face or width > max(FACELESS_WIDTH_M, FACELESS_OVER_NECK * neck)

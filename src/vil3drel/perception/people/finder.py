@@ -14,6 +14,7 @@ from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Array, as_vector, transform_points
 from vil3drel.perception.people.arms import find_fingertip
 from vil3drel.perception.people.body import find_chest, head_centre, is_head
+from vil3drel.perception.people.facing import facing_network, head_direction
 from vil3drel.perception.people.heads import FARTHEST_M, head_candidates
 from vil3drel.perception.people.patch import patch_around, person_axes
 from vil3drel.perception.people.posture import MAX_REACH_M
@@ -89,12 +90,19 @@ def _person_at(frame: Frame, surface: Array, up: Array, name: str, known: Sequen
     if chest is None:
         return None
     tip = find_fingertip(patch_around(frame, surface, axes, MAX_REACH_M + 0.2, 0.012), head, chest)
-    facing = None if tip is None else (tip - head) / np.linalg.norm(tip - head)
+    centre = surface + head @ axes
+    facing = head_direction(frame, centre, up)
+    gaze = None
+    if facing is not None:
+        facing = axes @ facing
+        gaze = as_vector(to_scene[:3, :3] @ facing)
+    elif tip is not None:
+        facing = (tip - head) / np.linalg.norm(tip - head)
     eyes = (head if facing is None else head + EYES_AHEAD_M * facing) - (0, 0, EYES_BELOW_M)
 
     fingertip = None if tip is None else as_vector(transform_points(to_scene, tip))
-    cues = Cues(as_vector(transform_points(to_scene, eyes)), fingertip, None, frame.stamp, name)
-    outline = partial(silhouette, frame, surface + head @ axes, axes, chest - head, None if tip is None else tip - head)
+    cues = Cues(as_vector(transform_points(to_scene, eyes)), fingertip, gaze, frame.stamp, name)
+    outline = partial(silhouette, frame, centre, axes, chest - head, None if tip is None else tip - head)
     return Person(cues, outline)
 
 
@@ -103,6 +111,7 @@ class PeopleTracker:
 
     def __init__(self) -> None:
         self._last_seen: dict[str, Cues] = {}
+        facing_network()  # now, and not while the first person waits
 
     def update(self, frame: Frame, gravity: ArrayLike | None = None) -> list[Person]:
         known = {name: cues for name, cues in self._last_seen.items() if abs(frame.stamp - cues.stamp) <= MAX_GAP_S}

@@ -35,7 +35,7 @@ class Patch:
         return cv2.inRange(cv2.cvtColor(self.frame.color[rows, columns][None], cv2.COLOR_RGB2YCrCb), *SKIN_YCRCB)[0] > 0
 
     def depth_around(self, point: Array, radius_m: float) -> Array:
-        """On the ring `RING` about `point` in the image: how much farther the scene is than the point. NaN with no data.
+        """On the ring `RING` about `point` in the image: how much farther the scene is. NaN with no data.
 
         Outside the image it is 0, as the surface may well go on there.
         """
