@@ -10,6 +10,7 @@ NODES = ["perception", "grounder", "speech", "unity_bridge", "scorer"]
 
 # What a robot needs. requirements.txt pins the versions that are tested.
 ROBOT = [
+    "filelock",
     "huggingface_hub",
     "numba>=0.59",
     "numpy>=1.26",
@@ -35,7 +36,7 @@ ROBOT = [
 ]
 EXTRAS = {
     "speech": ["silero-vad>=5", "sounddevice", "soundfile", "soxr"],
-    "sim": ["filelock", "matplotlib", "moderngl"],
+    "sim": ["matplotlib", "moderngl"],
     "ray": ["ray"],
     "unity": ["mlagents-envs==0.28.0"],
     "train": ["lightning"],

@@ -1,0 +1,97 @@
+"""The `ground` action's open goals. None blocks the executor: a goal is executed only once its answer is known."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from vil3drel_msgs import msg
+from vil3drel_msgs.action import Ground
+
+from vil3drel.core.answer import Status
+from vil3drel.core.cues import Cues
+from vil3drel.ros.node import StackNode
+
+CHECK_PERIOD_S = 0.05  # how soon a timeout or a cancellation takes effect
+# Every status message lists every goal that is kept, so rclpy's 15 minutes would slow a busy server down.
+KEEP_RESULTS_S = 20
+
+
+@dataclass(frozen=True)
+class Question:
+    sentence: str
+    conversation: str
+    people: tuple[Cues, ...]
+
+
+@dataclass(eq=False)
+class Goal:
+    """`question` is None while the goal waits for something to be said. `answer` is the best so far."""
+
+    handle: Any
+    conversation: str
+    deadline_s: float
+    answer: msg.Answer
+    question: Question | None = None
+
+
+class Goals:
+    """`opened` is called with each new goal, and `expired` with one whose time is up. They call `finish`."""
+
+    def __init__(self, node: StackNode, opened: Callable[[Goal], None], expired: Callable[[Goal], None]) -> None:
+        self.open: list[Goal] = []
+        self._opened, self._expired = node.guarded(opened), node.guarded(expired)
+        self._timer = node.every(CHECK_PERIOD_S, self._check)
+        self._timer.cancel()
+        self._server = ActionServer(
+            node,
+            Ground,
+            "ground",
+            execute_callback=lambda _: Ground.Result(),
+            handle_accepted_callback=self._accept,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            result_timeout=KEEP_RESULTS_S,
+        )
+
+    def finish(self, goal: Goal, answer: msg.Answer) -> None:
+        def conclude(handle: Any) -> Ground.Result:
+            if handle.is_cancel_requested:
+                handle.canceled()
+                return Ground.Result(answer=goal.answer)  # which has no target
+            handle.abort() if answer.refused else handle.succeed()
+            return Ground.Result(answer=answer)
+
+        self.open.remove(goal)
+        goal.handle.execute(conclude)
+
+    def report(self, goal: Goal, answer: msg.Answer) -> None:
+        if answer.reply != goal.answer.reply:
+            goal.handle.publish_feedback(Ground.Feedback(answer=answer))
+        goal.answer = answer
+
+    def active(self) -> list[Goal]:
+        """The open goals that nobody has cancelled, oldest first."""
+        return [goal for goal in self.open if not goal.handle.is_cancel_requested]
+
+    def _accept(self, handle: Any) -> None:
+        request = handle.request
+        silence = msg.Answer(
+            status=Status.NOT_FOUND.value, reply="I heard nothing.", conversation_id=request.conversation_id
+        )
+        # ROS does not say which client sent a goal, so one with no conversation id shares nothing with any other.
+        conversation = f"id {request.conversation_id}" if request.conversation_id else bytes(handle.goal_id.uuid).hex()
+        goal = Goal(handle, conversation, time.monotonic() + max(0.0, request.timeout_s), silence)
+        self.open.append(goal)
+        self._opened(goal)
+        if self.open and self._timer.is_canceled():
+            self._timer.reset()
+
+    def _check(self) -> None:
+        for goal in list(self.open):
+            if goal.handle.is_cancel_requested:
+                self.finish(goal, goal.answer)
+            elif time.monotonic() >= goal.deadline_s:
+                self._expired(goal)
+        if not self.open:
+            self._timer.cancel()
