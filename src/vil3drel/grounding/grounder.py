@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from vil3drel.grounding.scorer import WordScorer
 from vil3drel.grounding.stage import Stage
 from vil3drel.language.descriptions import Description, describe, tell_apart
 from vil3drel.language.mentions import is_bare, mentions_a_thing
-from vil3drel.language.utterance import Utterance, read_utterance
+from vil3drel.language.utterance import Utterance, plain_words, read_utterance
 
 CANDIDATES = 5
 # Options are counted among this many of the likeliest objects.
@@ -138,13 +138,11 @@ class Grounder:
         shares: Array | None,
     ) -> tuple[Belief, bool]:
         """Also says whether the speaker's and the robot's views give different objects."""
-        if not utterance.wanted:  # nothing is asked for, but candidates are still ranked
-            utterance = replace(
-                utterance, wanted=utterance.rejected[0] if utterance.rejected else sentence, rejected=()
-            )
+        # Punctuation helps the network. Where nothing is asked for, it still ranks the candidates.
+        text = sentence if utterance.wanted in ("", plain_words(sentence)) else utterance.wanted
         beliefs, sides_in_doubt = [], False
         for speaker in speakers or (None,):
-            readings = self._reader.read(stage, utterance, speaker, bare, shares)
+            readings = self._reader.read(stage, text, utterance, speaker, bare, shares)
             sides_in_doubt |= len({int(reading.meant.argmax()) for reading in readings}) > 1
             words, gesture = Words.mean(readings), speaker and stage.gesture(speaker)
             beliefs.append(fuse(words, gesture, stage.salience, utterance) if gesture else Belief.of_words(words))

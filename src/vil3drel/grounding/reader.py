@@ -17,9 +17,11 @@ from vil3drel.language.utterance import ARTICLE, Perspective, Utterance
 
 # How often "that one" means something that perception has not found.
 UNSEEN = 0.15
+# Each thing that a sentence rules out costs a run of the network.
+MAX_REJECTED = 4
 # A sentence made only of these and of nouns reads the same from every side.
 _VIEWLESS = re.compile("red|orange|yellow|green|blue|purple|pink|brown|beige|black|white|gr[ae]y|big|large|small|tall")
-_REJECTED_THING = re.compile(rf"\b{ARTICLE} .*")
+_REJECTED_THING = re.compile(rf"(?:(?<=not )(on|in|under|by|near|next to|beside|behind) )?\b{ARTICLE} .*")
 
 
 class Reader:
@@ -27,7 +29,7 @@ class Reader:
         self._scorer = scorer
 
     def read(
-        self, stage: Stage, utterance: Utterance, speaker: Cues | None, bare: bool, shares: Array | None
+        self, stage: Stage, text: str, utterance: Utterance, speaker: Cues | None, bare: bool, shares: Array | None
     ) -> list[Words]:
         """One reading for each point of view. `shares` marks the objects still in question, or is None for all."""
         if bare:  # the words say nothing about any object, so there is nothing for the network to read
@@ -36,11 +38,12 @@ class Reader:
             return [Words((1 - UNSEEN) * weights / max(weights.sum(), 1e-9), UNSEEN, fits)]
         readings = []
         for viewpoint in _viewpoints(stage, utterance, speaker):
-            words = self._score(stage.scene, utterance.wanted, viewpoint, shares)
-            for clause in utterance.rejected[:2]:
+            words = self._score(stage.scene, text, viewpoint, shares)
+            for clause in utterance.rejected[:MAX_REJECTED] if utterance.wanted else ():
                 if thing := _REJECTED_THING.search(clause):
-                    # In "the mug, not the red one", the red one is a mug.
-                    named = re.sub(r"\bone\b", first_noun(utterance.wanted, stage.names) or "one", thing[0], count=1)
+                    # In "the mug, not the red one" and "the mug, not on the tray", what is ruled out is a mug.
+                    noun = first_noun(utterance.wanted, stage.names) or "one"
+                    named = f"the {noun} {thing[0]}" if thing[1] else re.sub(r"\bone\b", noun, thing[0], count=1)
                     words = words.keeping(1 - self._score(stage.scene, named, viewpoint, shares).fits)
             readings.append(words)
         return readings

@@ -16,6 +16,9 @@ class Perspective(Enum):
     ROBOT = "robot"
 
 
+LONG_DESCRIPTION_WORDS = 10
+
+
 def _any_of(words: str) -> str:
     return "(?:" + "|".join(word.replace("_", " ") for word in words.split()) + ")"
 
@@ -48,7 +51,7 @@ _NEXT_CLAUSE = re.compile(
     rf"(?=not {ARTICLE} |(?:dont|do not) {ORDER} |{_FRESH_ORDER.pattern})"
 )
 _TAKES_BACK = re.compile(rf"\b(?:{ORDER}|leave|forget) (?:it|that)(?: up| alone)?$")
-_CORRECTION = re.compile(rf"^.*\b(?:no wait|wait no|i mean|i meant|actually|sorry) (?={ARTICLE} (?!(?:\w+ )?one\b))")
+_CORRECTION = re.compile(rf"^.*\b(?:no wait|wait no|i mean|i meant|no actually|sorry) (?={ARTICLE} (?!(?:\w+ )?one\b))")
 
 _MINE = re.compile(rf"\bmy (?:own |far )?{_SIDE}|\b(?:{_BESIDE}|(?:nearest|closest|closer) to) me\b|\b(?:as|where) i")
 _YOURS = re.compile(
@@ -61,11 +64,14 @@ _SHOWS_A_PLACE = re.compile(
     r"|\bthe .* (?:of|to|on|in|under|by|near|beside|behind) (?:this|that)\b"
 )
 _COUNT = _any_of("both all every each everything two three four five six several 2 3 4 5 6")
+_PREAMBLE = _any_of(
+    "um uh hey ok okay so now no yes robot please can could would will you i id like to me us up just mean where are"
+)
 _SEVERAL = re.compile(
-    rf"^(?:(?!{ARTICLE} |of |between |are |one |at )\w+ )*(?:{ARTICLE} )?{_COUNT}\b(?! right| the way)(?!.*\bone\b)"
+    rf"^(?:(?:{ORDER}|{_PREAMBLE}) )*(?:{ARTICLE} )?{_COUNT}\b(?! right| the way)(?!.*\bone\b)"
     r"|\b(?:them|those|these) (?:both|all)\b"
 )
-_RELATION = re.compile(r"\b(?:between|of|to|on|in|by|near|with|behind|under|above|beside|from|and)\b")
+_RELATION = re.compile(r"\b(?:between|of|to|on|in|by|near|with|behind|under|above|beside|from|is|has|and)\b")
 _SECOND_THING = re.compile(rf"and {ARTICLE} ")
 
 
@@ -100,7 +106,11 @@ def read_utterance(sentence: str) -> Utterance:
     if _ENDS_IN_HALT.search(wanted):
         return Utterance("", (wanted,))
     if _FORBIDS.search(wanted):
-        wanted, rejected = _split_off_prohibitions(sentence)
+        kept, rejected = _split_off_prohibitions(sentence)
+        # In a long description, "not by the window" is one clue among many, and the network weighs it with the rest.
+        if kept and len(kept.split()) > LONG_DESCRIPTION_WORDS and wanted.startswith(kept[:20]):
+            rejected = ()
+        wanted = kept if rejected else wanted
     wanted = _CORRECTION.sub("", wanted)
     mine, yours = _MINE.search(wanted), _YOURS.search(wanted)
     perspective = Perspective.EITHER
@@ -138,5 +148,5 @@ def _wants_several(words: str) -> bool:
     """ "Both mugs" and "the mug and the bowl" do; "the mug between the two bowls" does not."""
     phrase = _FIRST_PHRASE.search(words)
     link = phrase and _RELATION.search(words, phrase.end())
-    second = link and "between" not in words and _SECOND_THING.match(words, link.start())
+    second = link and not re.search("between|facing|looking", words) and _SECOND_THING.match(words, link.start())
     return bool(second or _SEVERAL.search(words))

@@ -73,7 +73,7 @@ def _degraded(frame: Frame, rng: np.random.Generator) -> Frame:
 
 
 def _varied(crops: Tensor, directions: Tensor) -> tuple[Tensor, Tensor]:
-    """Six avatars are few, so looks are made unreliable: other contrasts, blotches for glasses and beards, no colour."""
+    """Six avatars are few, so looks are made unreliable: other contrasts, blotches for glasses, or no colour."""
     count = len(crops)
     mirrored = torch.rand(count) < 0.5
     crops = torch.where(mirrored[:, None, None, None], crops.flip(3), crops)
