@@ -121,7 +121,7 @@ def clean(request, made, perceiver):
     if request.param == "real":
         from vil3drel.core.geometry import levelling_rotation
 
-        frame, pose = read_frame(request.getfixturevalue("data_dir") / "frames/osd/learn21"), np.eye(4)
+        frame, pose = read_frame(request.getfixturevalue("data_dir") / "frames/osd/learn15"), np.eye(4)
         pose[:3, :3], pose[2, 3] = levelling_rotation(perceiver.segment(frame).scene.gravity), 1.2
         frame = replace(frame, camera_to_world=pose, frame_id="map")
     return replace(frame, depth_m=np.rint(frame.depth_m * 1000).astype(np.float32) * np.float32(0.001))

@@ -27,6 +27,7 @@ MIN_JOINED_SHARE = 0.85
 # provided that it is one view: under 150 degrees wide, with few points hidden well behind others.
 MAX_TANGENT = 3.7
 MAX_HIDDEN_SHARE = 0.05
+SAME_SURFACE_SHARE = 0.04  # of the depth
 
 Axis = tuple[float, float]  # focal length and centre, in pixels
 
@@ -77,9 +78,18 @@ def _resampled(cloud: Cloud, directions: list[Array], depth_m: Array) -> Frame |
     focal = 2 * np.sqrt(len(depth_m) / max(np.ptp(directions[0]) * np.ptp(directions[1]), 1e-6))
     while focal > MIN_FOCAL_PX:
         if frame := _draw(cloud, directions, depth_m, (float(focal), 0), (float(focal), 0)):
+            for image in (frame.depth_m, frame.depth_m.T) * 2:
+                _close_cracks(image)
             return frame
         focal *= 0.85
     return None
+
+
+def _close_cracks(depth_m: Array) -> None:
+    """A pixel that no point fell on, between two of one surface, would cut that surface in two."""
+    above, here, below = depth_m[:-2], depth_m[1:-1], depth_m[2:]
+    crack = (here == 0) & (abs(above - below) < SAME_SURFACE_SHARE * above)
+    here[crack] = (above[crack] + below[crack]) / 2
 
 
 def _draw(cloud: Cloud, directions: list[Array], depth_m: Array, x: Axis, y: Axis) -> Frame | None:
@@ -94,7 +104,7 @@ def _draw(cloud: Cloud, directions: list[Array], depth_m: Array, x: Axis, y: Axi
     seen = image > 0
     if np.count_nonzero(seen[1:, 1:] & seen[1:, :-1] & seen[:-1, 1:]) < MIN_JOINED_SHARE * np.count_nonzero(seen):
         return None
-    if np.mean(np.abs(image.ravel()[pixels] - depth_m) > 0.1 * depth_m) > MAX_HIDDEN_SHARE:
+    if np.mean(np.abs(image.ravel()[pixels] - depth_m) > 2 * SAME_SURFACE_SHARE * depth_m) > MAX_HIDDEN_SHARE:
         return None
     colour = None
     if cloud.colors is not None:

@@ -20,11 +20,12 @@ from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.inputs.json_file import write_json
 from vil3drel.inputs.moving import moved_cues
 from vil3drel.inputs.transforms import NoTransform, TransformTree
+from vil3drel.perception.crops import central_object
 from vil3drel.perception.mapping import keyframes
 from vil3drel.perception.mapping.following import Followed
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.storage import map_document, read_map
-from vil3drel.perception.observation import Observation
+from vil3drel.perception.mapping.votes import NameVotes
 from vil3drel.perception.people.finder import PeopleTracker
 from vil3drel.perception.perceiver import Perceiver
 from vil3drel.pipeline.jumps import JumpWatcher
@@ -37,6 +38,8 @@ log = logging.getLogger(__name__)
 # A camera with no pose is used only when the one in use has been silent this long.
 HANDOVER_S = 2.0
 RETRY_S = 1.0
+# The view that an object is taught from outweighs any later one, whose weight is the root of its pixels.
+TAUGHT_WEIGHT = 1e4
 
 
 @dataclass(frozen=True)
@@ -141,14 +144,26 @@ class SceneStream:
         points = np.empty((0, 3)) if item.points is None else item.points
         return Located(item, points, by_id.get(below.id) if below else None, in_view)
 
-    def sighting(self, id_: int | None = None) -> tuple[Observation, int | None]:
-        """The newest observation that shows this object by itself, and its id there. With no id, the newest of all."""
+    def teach(self, name: str, id_: int | None = None) -> int:
+        """Learns an object that is in view, or with no id the one in the middle. Returns the name's count of views."""
         with self._lock:
             entry = None if id_ is None else self._world.objects.find(id_)
-            for followed in self._recent():
-                if id_ is None or (entry and followed.seen.get(entry)):
-                    return followed.view.observation, followed.seen[entry] if entry else None
-        raise InputError("no camera image has arrived" if id_ is None else f"object {id_} is not in plain view")
+            followed = next((each for each in self._recent() if id_ is None or entry in each.seen), None)
+            if followed is None:
+                raise InputError("no camera image has arrived" if id_ is None else f"object {id_} is not in view")
+            world = self._world
+        refined = self.perceiver.refine(followed.view.observation)
+        with self._lock:
+            owners = keyframes.owners(world.objects, world.view_now(refined))
+        if entry is None:
+            piece = central_object(refined, None).id
+        elif not (piece := next((piece for piece, owner in owners.items() if owner is entry), 0)):
+            raise InputError(f"object {id_} cannot be told from its surroundings in this view")
+        views = self.perceiver.teach(name, [refined], [piece])
+        named = [item for item in self.perceiver.name(refined, [piece]).scene.objects if item.id == piece]
+        if named and piece in owners:
+            owners[piece].votes = NameVotes.of(named[0].names, TAUGHT_WEIGHT)
+        return views
 
     def flush(self) -> None:
         """Names all that waits, and returns when the scene holds it."""

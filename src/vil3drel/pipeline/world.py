@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from vil3drel.core.geometry import Array, levelling_rotation
+from vil3drel.core.geometry import DOWN, Array, levelling_rotation
 from vil3drel.core.scene import Scene
 from vil3drel.inputs.moving import moved_scene
 from vil3drel.perception.mapping.following import Followed, follow
@@ -56,7 +56,7 @@ class World:
             self._set_clock_back(stamp)
         elif not self.newest_only:
             stamp = max(stamp, self.header.stamp)
-        header = replace(scene, objects=(), stamp=stamp)
+        header = replace(scene, objects=(), stamp=stamp, gravity=scene.gravity if self.newest_only else DOWN)
         self.header = header if turn is None else moved_scene(header, turn)
         followed = follow(self.objects, View(observation, to_map, self.max_range_m), self.newest_only)
         if self.newest_only:
@@ -74,7 +74,10 @@ class World:
 
     def look_again(self, observation: Observation) -> Followed:
         """Holds the newest frame against what a keyframe has just added."""
-        return follow(self.objects, View(observation, self._to_map(observation), self.max_range_m), self.newest_only)
+        return follow(self.objects, self.view_now(observation), self.newest_only)
+
+    def view_now(self, observation: Observation) -> View:
+        return View(observation, self._to_map(observation), self.max_range_m)
 
     @property
     def has_work(self) -> bool:

@@ -28,6 +28,12 @@ def has_news(objects: ObjectMap, view: View) -> bool:
     return changed or any(share >= NOVEL_SHARE for share in comparison.unknown_shares().values())
 
 
+def owners(objects: ObjectMap, view: View) -> dict[int, Entry]:
+    """The mapped object that each piece shows, by the piece's id."""
+    comparison = Comparison(view, objects.near(view))
+    return {piece.id: known[0] for piece in view.pieces if (known := _known_as(piece, comparison))}
+
+
 def worth_naming(objects: ObjectMap, view: View) -> set[int]:
     """The ids of the pieces that are new, changed or still in doubt."""
     comparison = Comparison(view, objects.near(view))
@@ -68,8 +74,10 @@ def absorb(objects: ObjectMap, view: View, named: set[int]) -> None:
     created: list[Entry] = []
     for piece in sorted(view.pieces, key=lambda piece: not known[piece]):
         id_, entries = piece.id, [entry for entry in known[piece] if entry in objects.entries]
-        if entries and comparison.evidence[entries[0]].recoloured and _differ(entries[0], piece):
-            objects.depart(entries.pop(0))
+        if entries and comparison.evidence[entries[0]].recoloured:
+            entries[0].pixels = 0  # so that it takes this view's colours
+            if _differ(entries[0], piece):
+                objects.depart(entries.pop(0))
         if entries:
             homes[id_] = _update(objects, entries, piece, states)
         elif whole := _whole_of(piece, comparison, objects, shown):
