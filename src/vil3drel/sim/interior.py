@@ -66,4 +66,4 @@ def lighting(rng: Generator, focus: Vector) -> tuple[tuple[Light, ...], float]:
         heading, away = rng.uniform(0, 2 * np.pi), rng.uniform(0.5, 1.6)
         position = as_vector((focus[0] + away * np.cos(heading), focus[1] + away * np.sin(heading), 2.5))
         lights.append(Light(position, float(intensity), float(round(kelvin * rng.uniform(0.92, 1.08)))))
-    return tuple(lights), float(rng.uniform(0.95, 1.12) - 0.7 * sum(intensities))
+    return tuple(lights), float(rng.uniform(0.86, 1.02) - 0.7 * sum(intensities))

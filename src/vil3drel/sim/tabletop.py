@@ -67,7 +67,7 @@ def empty_tabletop(rng: Generator) -> Tabletop:
     stage = Stage((), (table, *_backdrop(rng, low, high)), shell, lights, ambient, wall_rgb, focus, 1.9)
     eye = rng.uniform((-0.15, -depth / 2 - 0.85, 1.35), (0.15, -depth / 2 - 0.7, 1.5))
     exo = Shot.looking(eye, (0, 0, eye[2] + eye[1] * np.tan(np.radians(17))), 60)
-    top = Shot.looking((0, 0.52, 3.2), (0, 0.52, 0), 54, up=(0, 1, 0))
+    top = Shot.looking((0, 0.48, 3.2), (0, 0.48, 0), 49, up=(0, 1, 0))
     bearing, pitch = rng.uniform(-0.35, 0.35), rng.uniform(0.55, 0.9)
     back = np.array([np.sin(bearing) * np.cos(pitch), -np.cos(bearing) * np.cos(pitch), np.sin(pitch)])
     middle = np.array([0, -0.08, height])

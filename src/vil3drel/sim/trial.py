@@ -41,6 +41,8 @@ RIGHT_HAND_CHANCE = 0.7
 # As in the paper, locations (template 3) are said as often as relations (4 and 5).
 TEMPLATE_WEIGHTS = {1: 1, 2: 1, 3: 2, 4: 1, 5: 1}
 CHAIR_ID, ATTEMPTS = 99, 60
+# Hardly any target is out of reach, so this many in one trial means that the script asks the impossible.
+MAX_UNREACHABLE = 4
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,7 @@ def trial(seed: int, index: int = 0, script: Script | None = None, models: Model
         empty = _with_chair(empty, resting.stance)
     count, shots = tables.object_count(rng, script.cluttered), [empty.exo, resting.at().ego]
     among = [script.target] if isinstance(script.target, str) else []
-    problem = "the objects do not fit on the table, in view and far enough apart; use fewer or smaller ones"
+    unreachable = 0
     for attempt in range(ATTEMPTS):
         items = tables.choose_objects(rng, models, 0 if script.objects else count, script.objects or among)
         if among and plain_name(among[0]) not in (item.category for item in items):
@@ -162,9 +164,10 @@ def trial(seed: int, index: int = 0, script: Script | None = None, models: Model
                 try:
                     if found := _refer(laid, target, resting, script, models, rng):
                         return found
-                except Unreachable as error:
-                    problem = str(error)
-    raise InputError(problem)
+                except Unreachable:
+                    if (unreachable := unreachable + 1) == MAX_UNREACHABLE:
+                        raise
+    raise InputError("the objects do not fit on the table, in view and far enough apart; use fewer or smaller ones")
 
 
 def _resting_person(empty: tables.Tabletop, script: Script, rng: Generator) -> Performance:

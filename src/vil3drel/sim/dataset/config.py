@@ -63,7 +63,7 @@ class DatasetConfig:
         if self.video_depth and not self.video:
             raise InputError("video_depth needs video")
 
-    def changed(self, **values: Any) -> "DatasetConfig":
+    def changed(self, /, **values: Any) -> "DatasetConfig":
         """With values that may still be text, as in a file or on the command line."""
         defaults = {field.name: field.default for field in fields(self)}
         if unknown := [name for name in values if name not in defaults]:

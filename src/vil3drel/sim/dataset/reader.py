@@ -141,12 +141,15 @@ def read_dataset(folder: Path, split: str | None = None) -> Iterator[Recording]:
 
 
 def samples(folder: Path, split: str | None = None) -> Iterator[Sample]:
+    return (sample for recording in read_dataset(folder, split) for sample in samples_of(recording))
+
+
+def samples_of(recording: Recording) -> Iterator[Sample]:
     """Every sentence in every setting. With no person, the sentences about an absent object are the mismatches."""
-    for recording in read_dataset(folder, split):
-        for setting in recording.settings:
-            yield from (Sample(recording, setting, sentence, not setting.wrong) for sentence in recording.sentences)
-            if setting is Setting.ONLY_OBJECTS:
-                yield from (Sample(recording, setting, sentence, False) for sentence in recording.absent_sentences)
+    for setting in recording.settings:
+        yield from (Sample(recording, setting, sentence, not setting.wrong) for sentence in recording.sentences)
+        if setting is Setting.ONLY_OBJECTS:
+            yield from (Sample(recording, setting, sentence, False) for sentence in recording.absent_sentences)
 
 
 def grounding_examples(

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw
 from vil3drel.core.files import atomic_path
 from vil3drel.inputs.json_file import write_json
 from vil3drel.sim.dataset.layout import VERSION
-from vil3drel.sim.dataset.reader import Recording, read_dataset
+from vil3drel.sim.dataset.reader import Recording, read_dataset, samples_of
 from vil3drel.sim.settings import NEUTRAL, PERSPECTIVES, VIEWS, Setting
 
 # More points than this add nothing to a scatter plot, and memory stays flat.
@@ -27,15 +27,14 @@ class _Tally:
     counts: dict[str, Counter] = field(default_factory=dict)
     spots: dict[tuple[str, str], list] = field(default_factory=dict)
 
-    def count(self, what: str, key: object, amount: int = 1) -> None:
-        self.counts.setdefault(what, Counter())[str(key)] += amount
+    def count(self, what: str, key: object) -> None:
+        self.counts.setdefault(what, Counter())[str(key)] += 1
 
     def add(self, recording: Recording) -> None:
         self.count("scenes", recording.split)
         self.count("targets", recording.names[recording.target])
-        for setting in recording.settings:
-            absent = len(recording.absent_sentences) * (setting is Setting.ONLY_OBJECTS)
-            self.count("samples", setting, len(recording.sentences) + absent)
+        for sample in samples_of(recording):
+            self.count("samples", sample.setting)
         boxes = {view: recording.boxes(recording.settings[0], view).get(recording.target) for view in VIEWS}
         for sentence in recording.sentences:
             self.count("templates", sentence.template)

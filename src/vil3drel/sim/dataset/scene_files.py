@@ -77,7 +77,7 @@ def scene_files(config: DatasetConfig, index: int) -> Files:
         if config.video and shown.indicated(setting):
             files |= _video(config, index, shown, setting)
     document = annotate(shown, scene_name(index), split_of(index, config.splits), stills, boxes, size)
-    return files | {ANNOTATIONS: _json(document)}
+    return files | {ANNOTATIONS: _json(document | {"cluttered": config.cluttered})}
 
 
 def _render(config: DatasetConfig, index: int, shown: Trial, setting: Setting, view: str, moment: Moment) -> Rendering:
