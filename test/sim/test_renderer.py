@@ -1,5 +1,8 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -94,3 +97,9 @@ def test_two_renderers_and_other_threads_draw_the_same(renderer):
     other.close()
     drawn.append(renderer.render(table.stage, table.exo, (96, 64)))
     assert all(np.array_equal(out.frame.color, expected) for out in drawn)
+
+
+@pytest.mark.skipif(not find_spec("triton"), reason="PyTorch's Triton is not installed")
+def test_training_libraries_can_load_after_a_renderer(renderer):
+    code = "from vil3drel.sim.renderer import Renderer; Renderer(); import triton"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -3,7 +3,9 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +51,9 @@ class Renderer:
     """Keep one and reuse it. Any thread may call it."""
 
     def __init__(self) -> None:
+        # Mesa makes its LLVM's symbols global. PyTorch's Triton has another LLVM, and crashes if it is loaded later.
+        with suppress(ImportError):
+            import_module("triton")
         try:
             import moderngl
 
