@@ -6,7 +6,7 @@ import numpy as np
 from vil3drel.core.geometry import Array
 from vil3drel.networks.runtime import Network
 from vil3drel.networks.spec import NetworkSpec
-from vil3drel.perception.vocabulary import look_embeddings
+from vil3drel.perception.vocabulary import LOOKS, phrase_embeddings
 
 # Smaller than the 224 pixels of training, for two thirds of the time. Below 160, accuracy collapses.
 CROP_PX = 176
@@ -15,6 +15,8 @@ MARGIN = 1.1
 MARGIN_PX = 8
 # The weight in pooling of a pixel off the object, against 1 on it.
 BACKGROUND_WEIGHT = 0.03
+# Log odds for each unit of cosine, as the image-text models were trained.
+SHARPNESS = 110.0
 
 
 def crop(image: Array, mask: Array, quarter_turns: int = 0, size: int = CROP_PX) -> tuple[Array, Array]:
@@ -34,7 +36,7 @@ def crop(image: Array, mask: Array, quarter_turns: int = 0, size: int = CROP_PX)
 
 class Appearance:
     def __init__(self, model: str, device: str, threads: int | None) -> None:
-        self.looks = look_embeddings(model, device)
+        self.looks, self.colours = np.split(phrase_embeddings(model, device), [len(LOOKS)])
         spec = NetworkSpec("namer:crop_encoder", {"model": model, "size": CROP_PX}, int8=True)
         self.network = Network(spec, device, threads)
 

@@ -1,11 +1,14 @@
 """An object's main colours, as they would look under neutral light."""
 
 from functools import cache
+from itertools import product
+from random import Random
 
 import numpy as np
 
 from vil3drel.core.geometry import Array, Vector
 from vil3drel.language.colours import colour_name
+from vil3drel.world.paint import COLOUR_WORDS, draw_rgb
 
 LEVELS = 32
 MAX_COLOURS = 3
@@ -17,6 +20,19 @@ NEAR_GREY = 0.35
 MAX_TINT = 1.25
 MAX_EXPOSURE = 1.6
 WHITE = 235.0
+# A colour that the network does not see at all keeps this much weight, and the share of a colour is weighed by this
+# power of the network's belief: a yellow box with much white lettering is yellow.
+IMPRESSION_FLOOR = 0.02
+SALIENCE = 0.3
+# A colour that was in doubt lies at the edge of its word's range, and is moved this far toward the middle.
+TOWARD_TYPICAL = 0.3
+
+Colours = tuple[tuple[Vector, float], ...]
+
+# The lights that may fall on one object, in standard deviations of log brightness, warmth and greenness.
+_STEPS = np.array(list(product((-1.0, 0.0, 1.0, 2.0), (-1.5, 0.0, 1.5), (-1.2, 0.0, 1.2))))
+_LIGHTS = np.exp(_STEPS @ [(0.25, 0.25, 0.25), (0.08, 0.0, -0.08), (0.0, 0.07, 0.0)])
+_LIGHT_WEIGHTS = np.exp(-0.5 * np.square(_STEPS - (0.3, 0, 0)).sum(1))
 
 
 def light_gains(rgb: Array) -> Array:
@@ -33,19 +49,52 @@ def light_gains(rgb: Array) -> Array:
 
 @cache
 def _word_table() -> Array:
-    """For each cell of the colour cube, the number of its word."""
+    """For each cell of the colour cube, its place in `COLOUR_WORDS`."""
     cells = (np.indices((LEVELS,) * 3).reshape(3, -1).T + 0.5) * (256 / LEVELS)
-    return np.unique([colour_name(cell) for cell in cells.tolist()], return_inverse=True)[1]
+    return np.array([COLOUR_WORDS.index(colour_name(cell)) for cell in cells.tolist()])
 
 
-def main_colours(rgb: Array, gains: Array) -> tuple[tuple[Vector, float], ...]:
+def _words_of(pixels: Array) -> Array:
+    return _word_table()[(pixels * (LEVELS / 256)).astype(np.intp) @ (LEVELS**2, LEVELS, 1)]
+
+
+def main_colours(rgb: Array, gains: Array) -> Colours:
     """Pixels are grouped by the word that a person would use, and each group gives its mean."""
     pixels = np.minimum(rgb * gains, 255)
-    words = _word_table()[(pixels * (LEVELS / 256)).astype(np.intp) @ (LEVELS**2, LEVELS, 1)]
-    counts = np.bincount(words)
-    means = np.stack([np.bincount(words, channel) for channel in pixels.T], 1) / np.maximum(counts, 1)[:, None]
+    return _largest(*_groups(pixels, _words_of(pixels), np.ones(len(pixels))))
+
+
+def perceived_colours(rgb: Array, gains: Array, impression: Array) -> Colours:
+    """`impression` is the probability of each of `COLOUR_WORDS` by a network that sees the object in its light.
+
+    A pale blue pixel may be white in shade. Each pixel is tried under many lights, and takes those words that
+    both some light and the impression allow. So the network settles doubt, but adds no colour that is not there.
+    """
+    pixels = np.minimum(rgb[:, None] * (gains * _LIGHTS), 255)
+    words = _words_of(pixels)
+    weights = _LIGHT_WEIGHTS * (impression[words] + IMPRESSION_FLOOR)
+    weights /= weights.sum(1, keepdims=True)
+    shares, means = _groups(pixels.reshape(-1, 3), words.ravel(), weights.ravel())
+    shares *= (impression + IMPRESSION_FLOOR) ** SALIENCE
+    return _largest(shares / shares.sum(), means + TOWARD_TYPICAL * (_typical() - means))
+
+
+@cache
+def _typical() -> Array:
+    rng = Random(0)
+    return np.array([np.mean([draw_rgb(rng, word) for _ in range(50)], axis=0) for word in COLOUR_WORDS])
+
+
+def _groups(pixels: Array, words: Array, weights: Array) -> tuple[Array, Array]:
+    """The share and the mean colour of each word."""
+    totals = np.bincount(words, weights, len(COLOUR_WORDS))
+    sums = np.stack([np.bincount(words, weights * channel, len(COLOUR_WORDS)) for channel in pixels.T], 1)
+    return totals / totals.sum(), sums / np.maximum(totals, 1e-9)[:, None]
+
+
+def _largest(shares: Array, means: Array) -> Colours:
     return tuple(
-        (tuple(means[word].round().tolist()), round(float(counts[word]) / len(rgb), 3))
-        for word in np.argsort(-counts)[:MAX_COLOURS]
-        if counts[word] >= MIN_SHARE * len(rgb)
+        (tuple(means[word].round().tolist()), int(shares[word] * 1000) / 1000)
+        for word in np.argsort(-shares)[:MAX_COLOURS]
+        if shares[word] >= MIN_SHARE
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from vil3drel.core.errors import InputError
@@ -10,9 +11,12 @@ from vil3drel.core.geometry import Array
 from vil3drel.core.scene import SceneObject
 from vil3drel.perception.appearance import crop
 from vil3drel.perception.observation import Observation
+from vil3drel.perception.surfels import thinned
 
 # An object within this share of the image's side from its edge is taken to go on beyond it.
 EDGE_SHARE = 0.01
+SIDES_PX = (15, 60)
+LEAST_CLARITY = 0.6
 
 
 def crops_of(observation: Observation, ids: Sequence[int]) -> dict[int, tuple[Array, Array]]:
@@ -31,6 +35,18 @@ def crops_of(observation: Observation, ids: Sequence[int]) -> dict[int, tuple[Ar
         if mask.any():
             crops[id_] = crop(frame.color, mask, turns)
     return crops
+
+
+def inner_pixels(image: Array, mask: Array) -> Array:
+    """A sample of a crop's pixels on the object, away from its rim."""
+    inner = cv2.erode(np.ascontiguousarray(mask), np.ones((9, 9), np.uint8))
+    return thinned(image[(inner if inner.any() else mask) > 0] if mask.any() else image[len(image) // 2], 200)
+
+
+def clarities(observation: Observation) -> Array:
+    """By id, how far a crop is to be believed. The network is as sure of a blur of 20 pixels as of a photograph."""
+    sides = np.sqrt(np.bincount(observation.mask.ravel(), minlength=2**16))
+    return np.interp(sides, SIDES_PX, (LEAST_CLARITY, 1.0))
 
 
 def cut_off_ids(observation: Observation) -> set[int]:

@@ -6,7 +6,7 @@ from vil3drel.core.box import Box
 from vil3drel.core.geometry import Array, matrix_to_quaternion, transform_points
 from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.perception.boxes import Bounds, fit_bounds
-from vil3drel.perception.colours import light_gains, main_colours
+from vil3drel.perception.colours import Colours, light_gains, main_colours
 from vil3drel.perception.levelled import Levelled
 from vil3drel.perception.observation import Observation
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
@@ -26,8 +26,9 @@ def describe(view: Levelled, segments: list[Segment], mask: Array | None = None)
     points = [surfels.points.take(sample, 0) for sample in samples]
     bounds = [fit_bounds(own, surfels.normals.take(sample, 0)) for own, sample in zip(points, samples, strict=True)]
     supports = _settle(segments, bounds)
+    all_colours, gains = _colours(view, segments, samples)
     objects = []
-    for index, (segment, colours) in enumerate(zip(segments, _colours(view, segments, samples), strict=True)):
+    for index, (segment, colours) in enumerate(zip(segments, all_colours, strict=True)):
         own = bounds[index]
         orientation = matrix_to_quaternion(view.to_scene[:3, :3] @ own.axes.T)
         box = Box(tuple(transform_points(view.to_scene, own.centre)), tuple(own.size), orientation)
@@ -47,18 +48,22 @@ def describe(view: Levelled, segments: list[Segment], mask: Array | None = None)
         supports,
         surfaces={id_: segment.surface.kind for segment, id_ in ids.items() if segment.surface},
         parents={id_: ids[segment.parent] for segment, id_ in ids.items() if segment.parent},
+        light_gains=tuple(gains),
         doubtful=frozenset(id_ for segment, id_ in ids.items() if segment.doubtful),
         detections={id_: (s.detection.label, s.detection.score) for s, id_ in ids.items() if s.detection},
     )
 
 
-def _colours(view: Levelled, segments: list[Segment], samples: list[Array]) -> list[tuple]:
-    if view.rgb is None or not segments:
-        return [()] * len(segments)
+def _colours(view: Levelled, segments: list[Segment], samples: list[Array]) -> tuple[list[Colours], Array]:
+    if view.rgb is None:
+        return [()] * len(segments), np.ones(3)
     pixels = [view.rgb[np.unravel_index(sample, view.surfels.shape)] for sample in samples]
-    # Each object has an equal say on the light, so that one large wooden table does not pass for white.
-    gains = light_gains(np.concatenate([thinned(own, 64) for own in pixels]))
-    return [main_colours(own, gains) for own in pixels]
+    # Tables and floors have no say on the light: pale wood would pass for white.
+    votes = [
+        thinned(own, 64) for own, s in zip(pixels, segments, strict=True) if not s.surface or s.surface.kind == WALL
+    ]
+    gains = light_gains(np.concatenate(votes)) if votes else np.ones(3)
+    return [main_colours(own, gains) for own in pixels], gains
 
 
 def _settle(segments: list[Segment], bounds: list[Bounds]) -> dict[int, int]:

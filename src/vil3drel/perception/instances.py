@@ -5,6 +5,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from vil3drel.core.geometry import Array
+from vil3drel.perception.occlusion import cut_faces
 from vil3drel.perception.surfaces import TABLE, Surface
 from vil3drel.perception.surfels import Surfels, compiled
 from vil3drel.perception.vessels import shared_rims
@@ -13,6 +14,8 @@ from vil3drel.perception.vessels import shared_rims
 PATCH_COSINE = 0.9
 # Smaller patches, in surfels, are creases and noise. Their surfels go to the nearest patch.
 MIN_PATCH = 24
+# A surfel seen at a flatter angle than this cosine may be the smear that stereo depth leaves between two things.
+GRAZING = 0.28
 # Two patches touch along at least this many surfels.
 MIN_CONTACT = 5
 # A patch may rise above its neighbour's plane by this slope, and the pair still count as convex.
@@ -32,14 +35,14 @@ def find_patches(surfels: Surfels, surfaces: list[Surface]) -> Array:
     free = surfels.area_m2 > 0
     for surface in surfaces:
         free[surface.indices] = False
-    return _grow_patches(surfels.normals, surfels.neighbours, free)
+    return _grow_patches(surfels.points, surfels.normals, surfels.neighbours, free)
 
 
 def find_instances(surfels: Surfels, surfaces: list[Surface], patches: Array) -> Array:
     """A label for each surfel, 0 where `patches` is."""
     count = int(patches.max()) + 1
     sizes, centres, normals, low, high = _measure(surfels.points, surfels.normals, patches)
-    contact, turn = _borders(surfels.normals, surfels.neighbours, patches)
+    contact, turn = _borders(surfels.points, surfels.normals, surfels.neighbours, patches)
     a, b = np.nonzero(contact >= MIN_CONTACT)
     step = centres[b] - centres[a]
     slack = CONVEX_SLOPE * np.linalg.norm(step, axis=1)
@@ -52,7 +55,10 @@ def find_instances(surfels: Surfels, surfaces: list[Surface], patches: Array) ->
     clusters = linked(count, a[grounded], b[grounded])
     cluster_low, cluster_high = _bounds(clusters, low, high)
     furniture = grounded & ((cluster_high - cluster_low).max(1) > FURNITURE_M)[clusters[a]]
-    things = linked(count, a[convex | furniture], b[convex | furniture])
+    joins = np.stack([a, b])[:, convex | furniture]
+    things = linked(
+        count, *np.hstack([joins, cut_faces(surfels, patches, sizes * on_table, centres, normals, high[:, 2])])
+    )
     tops = _bounds(things, low, high)[1][:, 2].copy()
     rims = shared_rims(surfels.points, things[patches].reshape(surfels.shape), tops)
     things = linked(len(rims), *np.nonzero(rims))[things]
@@ -86,10 +92,18 @@ def _join_enclosed(things: Array, sizes: Array, low: Array, high: Array) -> Arra
 
 
 @compiled
-def _grow_patches(normals: Array, neighbours: Array, free: Array) -> Array:
+def _is_grazing(points: Array, normals: Array, i: int) -> bool:
+    x, y, z = points[i, 0], points[i, 1], points[i, 2]
+    return (x * normals[i, 0] + y * normals[i, 1] + z * normals[i, 2]) ** 2 < GRAZING**2 * (x * x + y * y + z * z)
+
+
+@compiled
+def _grow_patches(points: Array, normals: Array, neighbours: Array, free: Array) -> Array:
     labels = np.zeros(len(free), np.int32)
     queue = np.empty(len(free), np.int32)
     open_, count, end = free.copy(), 0, 0
+    for here in range(len(free)):
+        open_[here] = free[here] and not _is_grazing(points, normals, here)
     for seed in range(len(free)):
         if not open_[seed]:
             continue
@@ -150,12 +164,12 @@ def _measure(points: Array, normals: Array, patches: Array) -> tuple[Array, ...]
 
 
 @compiled
-def _borders(normals: Array, neighbours: Array, patches: Array) -> tuple[Array, Array]:
+def _borders(points: Array, normals: Array, neighbours: Array, patches: Array) -> tuple[Array, Array]:
     """For each two patches, the length of their border and the summed change of the normal across it."""
     count = patches.max() + 1
     contact, turn = np.zeros((count, count), np.int32), np.zeros((count, count, 3), np.float32)
     for here in range(len(patches)):
-        if patches[here]:
+        if patches[here] and not _is_grazing(points, normals, here):
             for side in range(neighbours.shape[1]):
                 there = neighbours[here, side]
                 if there >= 0 and patches[there] > patches[here]:

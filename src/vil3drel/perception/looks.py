@@ -9,6 +9,7 @@ def _table(text: str) -> dict[str, tuple[str, ...]]:
 OTHER_LOOKS = _table(
     """
     picture: framed picture on a wall, framed painting
+    door: closed door in a door frame, wooden door
     mirror: framed mirror
     person: man, woman, person sitting
     monitor: computer monitor, black computer screen

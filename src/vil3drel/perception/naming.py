@@ -17,14 +17,15 @@ from vil3drel.world.catalogue import CATALOGUE
 
 MAX_NAMES = 8
 MIN_PROBABILITY = 0.01
-# Log odds for each unit of cosine, as the image-text models were trained.
-SHARPNESS = 110.0
 # Log odds for a category that the detector names, and for a mask being background, beside priors of at most 0.
-DETECTED = 2.0
+DETECTED = 3.0
+PART_PRIOR = -1.0
 BACKGROUND_PRIOR = -1.0
 # A picture of a soup can is a picture of a can too. A general name hands its probability on to its kinds,
 # half of it when they have this much of its own.
 HAND_ON = 0.3
+# The detector's classes are wider than their words.
+SAME_CLASS = {"tv": ("monitor",), "dining table": ("table",), "book": ("magazine", "box"), "bottle": ("can", "carton")}
 
 Names = tuple[tuple[str, float], ...]
 
@@ -74,14 +75,14 @@ def belief_from_shape(item: SceneObject, observation: Observation) -> Belief:
     return Belief(softmax(fit + _setting_fit(item, observation)))
 
 
-def belief_from_crop(similarities: Array, item: SceneObject, observation: Observation, cut_off: bool) -> Belief:
-    """`similarities` are the crop's cosines with `LOOKS`."""
+def belief_from_crop(evidence: Array, item: SceneObject, observation: Observation, cut_off: bool) -> Belief:
+    """`evidence` is the crop's log likelihood for each of `LOOKS`."""
     size, kind = np.array(item.box.size), observation.surfaces.get(item.id)
     setting = _setting_fit(item, observation) + priors.COMMON_FIT if kind is None else _PLANE_PRIORS[kind]
     whole, part = (setting + priors.size_fit(size, hidden) for hidden in (2.0 if cut_off or kind else 1.0, 4.0))
     background = BACKGROUND_PRIOR + (0 if kind is None else _PLANE_PRIORS[kind].max())
-    prior = np.where(_IS_PART, np.append(part, 0)[_CATEGORY], np.append(whole, background)[_CATEGORY])
-    looks = softmax(SHARPNESS * similarities + prior)
+    prior = np.where(_IS_PART, np.append(part + PART_PRIOR, 0)[_CATEGORY], np.append(whole, background)[_CATEGORY])
+    looks = softmax(evidence + prior)
     categories = np.bincount(_CATEGORY, looks)[:-1]
     if kind is not None:
         # A bare plane is what geometry took it for.
@@ -98,5 +99,6 @@ def _setting_fit(item: SceneObject, observation: Observation) -> Array:
     place = "unknown" if support is None else "floor" if observation.surfaces.get(support) == FLOOR else "raised"
     fit = priors.place_fit(place) + priors.colour_fit(item.colours)
     if item.id in observation.detections:
-        fit = fit + DETECTED * priors.called(frozenset(observation.detections[item.id][:1]))
+        label, score = observation.detections[item.id]
+        fit = fit + DETECTED * score**4 * priors.called(frozenset((label, *SAME_CLASS.get(label, ()))))
     return fit

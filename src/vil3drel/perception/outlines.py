@@ -19,6 +19,8 @@ MIN_POINTS = 8
 MAX_DEPTH_SPAN = 0.9
 # A mask's speck is dropped if it is smaller than this share of its largest piece.
 MIN_PIECE = 0.08
+# Colour and depth disagree about an edge by up to this many surfels.
+SNAP_REACH = 3
 _EDGE = np.ones((3, 3), np.uint8)
 
 
@@ -68,7 +70,8 @@ def _snap(view: Levelled, coarse: list[Segment], painted: Array) -> Array:
         counts = np.bincount(grid[segment.indices], minlength=2)[1:]
         if segment.surface is None and counts.max() > max(0.6 * len(segment.indices), 0.9 * counts.sum()):
             rest[segment.indices] = counts.argmax() + 1
-    return np.where(painted, painted, view.spread(rest))
+    near = cv2.dilate((painted > 0).view(np.uint8), _EDGE, iterations=SNAP_REACH * view.surfels.stride)
+    return np.where(painted, painted, view.spread(rest) * near)
 
 
 def _fill_holes(view: Levelled, frame: Frame, outlines: list[Array]) -> Levelled:

@@ -11,7 +11,7 @@ from vil3drel.core.scene import SceneObject
 from vil3drel.perception.naming import Belief
 from vil3drel.perception.observation import Observation
 from vil3drel.perception.priors import NAMES, size_fit
-from vil3drel.perception.surfaces import CEILING, FLOOR, TABLE, WALL
+from vil3drel.perception.surfaces import CEILING, FLOOR, WALL
 from vil3drel.world.catalogue import CATALOGUE
 
 # A mask is dropped when it is this likely to be no object. One that only the image suggests must do better.
@@ -19,6 +19,9 @@ BACKGROUND = 0.7
 DOUBTFUL_BACKGROUND = 0.3
 # A doubtful mask needs a name, or a general word, that is this likely.
 CLEAR_NAME = 0.4
+VAGUE_NAME = 0.3
+# The log likelihood of a size far too small for its name.
+GLIMPSE_FIT = -3.5
 # Two pieces may be one object if each is this likely to have the other's name, and they are this close,
 # in metres plus a share of the larger one's length.
 SAME_NAME = 0.3
@@ -28,6 +31,12 @@ GAP_SHARE = 0.08
 # and no more than this much worse than the larger.
 SIZE_GAIN = 0.5
 SIZE_LOSS = 0.8
+PART_SIZE_LOSS = 3.0
+# These come in every size, and often touch.
+STACKABLE = ("box", "book", "paper", "can", "carton", "block")
+# Furniture is not stacked: a piece with this share of its points within its namesake's footprint belongs to that.
+WITHIN = 0.8
+WITHIN_MARGIN_M = 0.05
 # Words too wide to say that two things are of one kind.
 VAGUE = frozenset(("furniture", "container", "device", "food", "appliance", "tool", "toy", "seat", "package"))
 
@@ -52,6 +61,10 @@ def tidy(observation: Observation, beliefs: dict[int, Belief], sure: Collection[
         objects[kept] = _joined(objects[kept], objects.pop(piece))
         beliefs[kept] = Belief(0.75 * beliefs[kept].categories + 0.25 * beliefs.pop(piece).categories)
         heirs[piece] = kept
+    for id_ in beliefs.keys() - sure - observation.surfaces.keys() - set(heirs.values()):
+        if _is_scrap(objects[id_], beliefs[id_], observation):
+            heirs[id_] = observation.parents.get(id_, 0)
+            del objects[id_]
 
     ids = np.arange(max(observation.mask.max(initial=0), *objects, *heirs, 0) + 1, dtype=np.uint16)
     for id_ in heirs:
@@ -86,6 +99,15 @@ def _stands(belief: Belief, parent: Belief | None, doubtful: bool) -> bool:
     return belief.of(("furniture",)) < 0.5 and belief.of(_kin(parent)) < SAME_NAME and belief.part < 0.5
 
 
+def _is_scrap(item: SceneObject, belief: Belief, observation: Observation) -> bool:
+    """A glimpse of something far larger, or a nameless bit that rests on nothing."""
+    if item.id in observation.detections and belief.of(_kin(belief)) >= CLEAR_NAME:
+        return False
+    if belief.part > 0.5 and size_fit(np.array(item.box.size))[belief.categories.argmax()] < GLIMPSE_FIT:
+        return True
+    return item.id not in observation.supports and belief.of(_kin(belief)) < VAGUE_NAME
+
+
 def _pieces_of_one(
     objects: dict[int, SceneObject], beliefs: dict[int, Belief], observation: Observation
 ) -> tuple[int, int] | None:
@@ -103,10 +125,22 @@ def _pieces_of_one(
             continue
         name = int((beliefs[a].categories * beliefs[b].categories).argmax())
         fits = [size_fit(np.array(item.box.size))[name] for item in (whole, piece, _joined(whole, piece))]
-        on_table = observation.supports.get(b) == a and observation.surfaces.get(a) == TABLE and NAMES[name] == TABLE
-        if not on_table and fits[2] > max(fits[1] + SIZE_GAIN, fits[0] - SIZE_LOSS):
+        if CATALOGUE[NAMES[name]].placement != "surface":
+            loss = PART_SIZE_LOSS if beliefs[b].part > 0.5 else SIZE_LOSS
+            if _share_over(whole, piece) > WITHIN or fits[2] > max(fits[1] + SIZE_GAIN, fits[0] - loss):
+                return a, b
+        elif beliefs[a].of(STACKABLE) > 0.5:
+            continue
+        elif fits[2] > max(fits[1] + SIZE_GAIN, fits[0] - SIZE_LOSS) or fits[2] > max(fits[:2]) - SIZE_GAIN / 2:
             return a, b
     return None
+
+
+def _share_over(whole: SceneObject, piece: SceneObject) -> float:
+    """The share of the piece that is over or under the whole's footprint."""
+    assert piece.points is not None
+    local = abs((piece.points - whole.box.center) @ whole.box.rotation)[:, :2]
+    return float((local < np.divide(whole.box.size[:2], 2) + WITHIN_MARGIN_M).all(1).mean())
 
 
 def _gap_m(whole: SceneObject, piece: SceneObject) -> float:

@@ -6,14 +6,16 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from scipy.special import softmax
 
 from vil3drel.core.errors import InputError
 from vil3drel.core.frame import Cloud, Frame
 from vil3drel.core.geometry import Vector
 from vil3drel.core.scene import Scene
-from vil3drel.perception.appearance import Appearance
+from vil3drel.perception.appearance import SHARPNESS, Appearance
+from vil3drel.perception.colours import perceived_colours
 from vil3drel.perception.config import NO_MODEL, PerceptionConfig
-from vil3drel.perception.crops import central_object, crops_of, cut_off_ids
+from vil3drel.perception.crops import central_object, clarities, crops_of, cut_off_ids, inner_pixels
 from vil3drel.perception.describe import describe
 from vil3drel.perception.detector import Detector
 from vil3drel.perception.instances import find_instances, find_patches
@@ -87,15 +89,22 @@ class Perceiver:
             named = {id_: belief.names for id_, belief in beliefs.items() if observation.surfaces.get(id_) is None}
             return _renamed(observation, named, own)
         crops = crops_of(observation, [item.id for item in wanted])
-        cut_off, beliefs = cut_off_ids(observation), {}
         embeddings = dict(zip(crops, self._appearance.embed(list(crops.values())), strict=True))
-        for item in wanted:
-            if item.id in embeddings:
-                similarities = self._appearance.looks @ embeddings[item.id]
-                beliefs[item.id] = belief_from_crop(similarities, item, observation, item.id in cut_off)
-                match = self.taught.recognise(self.config.namer, embeddings[item.id], item.box.size)
+        clarity, cut_off = clarities(observation), cut_off_ids(observation)
+        objects, beliefs = [], {}
+        for item in observation.scene.objects:
+            if (embedding := embeddings.get(item.id)) is not None:
+                if item.colours:
+                    impression = softmax(SHARPNESS * self._appearance.colours @ embedding)
+                    gains = np.array(observation.light_gains)
+                    item = replace(item, colours=perceived_colours(inner_pixels(*crops[item.id]), gains, impression))
+                evidence = SHARPNESS * clarity[item.id] * self._appearance.looks @ embedding
+                beliefs[item.id] = belief_from_crop(evidence, item, observation, item.id in cut_off)
+                match = self.taught.recognise(self.config.namer, embedding, item.box.size)
                 if match and match[1] >= MIN_OWN_NAME:
                     own[item.id] = match
+            objects.append(item)
+        observation = replace(observation, scene=replace(observation.scene, objects=tuple(objects)))
         return _renamed(tidy(observation, beliefs, sure=own.keys()), {}, own)
 
     def teach(

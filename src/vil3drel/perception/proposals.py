@@ -9,14 +9,13 @@ from scipy import ndimage
 from vil3drel.core.geometry import Array
 from vil3drel.perception.detector import Detection
 from vil3drel.perception.masks import MASK_SHAPE, Prompter
-from vil3drel.perception.sketch import Sketch
+from vil3drel.perception.sketch import MARKING_CONTRAST, Sketch
 
 # Sizes are in pixels of a mask, each about 4x4 pixels of a VGA image.
 MIN_AREA_PX = 16
 MAX_BOX_PROMPTS = 24
 MAX_MARKING_PROMPTS = 10
-MAX_PATCH_PROMPTS = 16
-MAX_SURFACE_PROMPTS = 4
+MAX_PATCH_PROMPTS = 20
 POINT_ROUNDS = 3
 POINTS_A_ROUND = 8
 # A point is prompted at least this far from any edge.
@@ -59,6 +58,7 @@ def propose(prompter: Prompter, sketch: Sketch, detections: list[Detection]) -> 
     proposals: list[Proposal] = []
     # Dark and shiny things leave holes in the depth, and are prompted too.
     unexplained = cv2.morphologyEx(sketch.valid.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((21, 21), np.uint8))
+    unexplained[(sketch.surfaces > 0) & (sketch.oddness < MARKING_CONTRAST / 2)] = 0
 
     def ask(prompts: list[Prompt]) -> list[list[Proposal]]:
         if not prompts:
@@ -83,7 +83,7 @@ def propose(prompter: Prompter, sketch: Sketch, detections: list[Detection]) -> 
             whole.detection = detection
             _add(proposals, whole)
     collect(_boxes(sketch.things)[:MAX_BOX_PROMPTS] + _boxes(sketch.markings())[:MAX_MARKING_PROMPTS])
-    collect(_points(sketch.patches, MAX_PATCH_PROMPTS) + _points(sketch.surfaces, MAX_SURFACE_PROMPTS))
+    collect(_points(sketch.patches, MAX_PATCH_PROMPTS))
     for _ in range(POINT_ROUNDS):
         collect(_gaps(unexplained))
     return proposals

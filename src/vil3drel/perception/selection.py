@@ -24,8 +24,15 @@ MIN_FLAT_QUALITY = 0.8
 MIN_STACKED_QUALITY = 0.85
 # A flat thing differs from its surroundings by this much in Lab.
 MIN_CONTRAST = 12.0
-# A mask over this share of a surface is that surface.
-SURFACE_SHARE = 0.3
+# A mask on a surface differs from that by this much on average, and covers less than this share of it.
+MIN_ODDNESS = 7.0
+SURFACE_SHARE = 0.5
+MIN_ROUGH_PX = 80
+MIN_SOLIDITY = 0.75
+CERTAIN_QUALITY = 0.9
+CERTAIN_MATCH = 0.8
+# The last words of the detector's classes that SAM, prompted with a point, would cut into parts.
+FURNITURE = frozenset(("bed", "couch", "sofa", "chair", "bench", "table", "desk", "person", "toilet", "refrigerator"))
 # Each of two stacked things is at least this tall.
 MIN_STACKED_HEIGHT_M = 0.03
 # What depth found and no mask covers is kept from this size, in pixels of a mask.
@@ -50,7 +57,11 @@ def select(proposals: list[Proposal], sketch: Sketch) -> list[Choice]:
     ranked: list[Proposal] = []
     for proposal in sorted(proposals, key=lambda p: -scores[p] - 10 * _is_furniture(p, sketch)):
         rival = next((p for p in ranked if proposal.iou(p) > RIVAL_IOU), None)
-        if rival is None or (rival.detection is None and _is_stacked(proposal, rival.mask, sketch)):
+        if (
+            rival is None
+            or _is_certain(proposal, sketch) > _is_certain(rival, sketch)
+            or (rival.detection is None and _is_stacked(proposal, rival.mask, sketch))
+        ):
             ranked.append(proposal)
         else:
             rival.detection = rival.detection or proposal.detection
@@ -96,18 +107,31 @@ def _is_large(pixels: Array, sketch: Sketch) -> bool:
     return bool(np.linalg.norm(high - low) > FURNITURE_M)
 
 
+def _is_certain(proposal: Proposal, sketch: Sketch) -> bool:
+    """Colour and depth each show this very outline."""
+    return proposal.quality >= CERTAIN_QUALITY and _depth_match(proposal, sketch) >= CERTAIN_MATCH
+
+
 def _is_furniture(proposal: Proposal, sketch: Sketch) -> bool:
-    return proposal.detection is not None and _is_large(proposal.pixels, sketch)
+    detected = proposal.detection is not None and proposal.detection.label.split()[-1] in FURNITURE
+    return detected and _is_large(proposal.pixels, sketch)
 
 
 def _is_table(proposal: Proposal, sketch: Sketch) -> bool:
     """A detected table that depth has found too, with its edges in the right place."""
     named = proposal.detection is not None and TABLE in proposal.detection.label
-    return named and _commonest(sketch.surfaces, proposal.pixels)[1] > SURFACE_SHARE
+    return named and _commonest(sketch.surfaces, proposal.pixels)[1] > 0.3
 
 
 def _is_solid(mask: Array, least_area: float) -> bool:
     return cv2.countNonZero(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, _RING[:3, :3])) >= least_area
+
+
+def _is_compact(proposal: Proposal) -> bool:
+    """A picture or a book is, with its inside filled. The bare surface between other things is not."""
+    outlines = cv2.findContours(proposal.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    outline = max(outlines, key=cv2.contourArea)
+    return cv2.contourArea(outline) >= MIN_SOLIDITY * cv2.contourArea(cv2.convexHull(outline))
 
 
 def _contrast(proposal: Proposal, sketch: Sketch) -> float:
@@ -124,24 +148,38 @@ def _contrast(proposal: Proposal, sketch: Sketch) -> float:
 def _alone(proposal: Proposal, score: float, sketch: Sketch) -> Choice | None:
     surfels = sketch.surfels_at(proposal.pixels)
     surface, share = _commonest(sketch.surfaces, proposal.pixels)
+    if share > 0.5 and sketch.oddness[proposal.mask & (sketch.surfaces > 0)].mean() < MIN_ODDNESS:
+        return None
     if share > 0.3 and share * proposal.area > SURFACE_SHARE * np.count_nonzero(sketch.surfaces == surface):
         return None
     if len(surfels) < 0.2 * proposal.area or lies_in(sketch.view, surfels) is not None:
-        distinct = proposal.quality >= MIN_FLAT_QUALITY and _contrast(proposal, sketch) > MIN_CONTRAST
-        return Choice(proposal, doubtful=True) if distinct else None
+        return Choice(proposal, doubtful=True) if _is_compact(proposal) and _stands_out(proposal, sketch) else None
     if any(holds_up(sketch.view.surfels.points[surfels], segment.surface) for segment in sketch.segments):
         return Choice(proposal, doubtful=True) if proposal.quality >= MIN_STACKED_QUALITY else None
-    return Choice(proposal) if score >= MIN_SCORE else None
+    if score >= MIN_SCORE:
+        return Choice(proposal)
+    return Choice(proposal, doubtful=True) if _stands_out(proposal, sketch) else None
+
+
+def _stands_out(proposal: Proposal, sketch: Sketch) -> bool:
+    """A clear mask of another colour, or a rough one of a very different colour that is large enough to name."""
+    if proposal.quality >= MIN_FLAT_QUALITY:
+        return _contrast(proposal, sketch) > MIN_CONTRAST
+    return proposal.area >= MIN_ROUGH_PX and _contrast(proposal, sketch) > 1.6 * MIN_CONTRAST
 
 
 def _nested(proposal: Proposal, host: Choice, region: Array, sketch: Sketch) -> Choice | None:
     """A mask inside another is a second object, or a part such as a label, a lid or a drawer."""
     apart = _depth_match(proposal, sketch) > 0.5
     if _is_large(host.proposal.pixels, sketch):
-        distinct = apart or proposal.detection is not None or _contrast(proposal, sketch) > MIN_CONTRAST
-        return Choice(proposal, host, True) if distinct and proposal.quality >= MIN_FLAT_QUALITY else None
+        distinct = (apart and proposal.quality >= MIN_FLAT_QUALITY) or _stands_out(proposal, sketch)
+        return Choice(proposal, host, True) if distinct else None
+    if _is_certain(proposal, sketch):
+        return Choice(proposal)
     if host.doubtful:
         return None
+    if proposal.quality >= max(CERTAIN_QUALITY, host.proposal.quality + 0.05) and proposal.area > 0.2 * region.sum():
+        return Choice(proposal)
     if host.proposal.detection is not None:
         # The inside of a detected bowl reaches its rim; what stands in it does not end there.
         tops = [sketch.extent(p.pixels)[1][2] for p in (proposal, host.proposal)]

@@ -1,6 +1,7 @@
 """What depth says about a frame, at the size of SAM's masks."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -13,7 +14,9 @@ from vil3drel.perception.things import Segment
 
 # Lightness counts half, because shadows change it.
 LAB_WEIGHTS = (0.5, 1.0, 1.0)
-MARKING_CONTRAST = 18.0
+MARKING_CONTRAST = 14.0
+# A shadow takes away up to this share of a surface's lightness.
+SHADE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +40,22 @@ class Sketch:
 
     def markings(self) -> Array:
         """Labels the blobs on surfaces that differ from them in colour: pictures, papers, doors."""
-        labels = np.zeros(MASK_SHAPE, np.int32)
+        square, on_surface = np.ones((3, 3), np.uint8), self.surfaces > 0
+        gaps = ndimage.binary_fill_holes(on_surface) & ~on_surface & (self.things == 0)  # such as a black frame
+        odd = cv2.morphologyEx((gaps | (self.oddness > MARKING_CONTRAST)).view(np.uint8), cv2.MORPH_CLOSE, square)
+        blobs = cv2.morphologyEx(ndimage.binary_fill_holes(odd).view(np.uint8), cv2.MORPH_OPEN, square)
+        return cv2.connectedComponents(blobs)[1]
+
+    @cached_property
+    def oddness(self) -> Array:
+        """On a surface, how far each pixel's colour is from the surface's usual one. Mild shade counts for nothing."""
+        usual = np.zeros((len(self.segments) + 1, 3), np.float32)
         for surface in np.unique(self.surfaces)[1:].tolist():
-            own = self.surfaces == surface
-            usual = np.median(self.lab[own.ravel()], axis=0)
-            odd = np.linalg.norm((self.lab - usual) * LAB_WEIGHTS, axis=1).reshape(MASK_SHAPE) > MARKING_CONTRAST
-            span = ndimage.binary_fill_holes(cv2.dilate(own.view(np.uint8), np.ones((3, 3), np.uint8)))
-            blobs = ndimage.binary_fill_holes(odd & span & (own | ~self.valid))
-            found = cv2.connectedComponents(cv2.morphologyEx(blobs.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))))[1]
-            labels = np.where(found, found + labels.max(), labels)
-        return labels
+            usual[surface] = np.median(self.lab[self.surfaces.ravel() == surface], axis=0)
+        own = usual[self.surfaces.ravel()]
+        change = self.lab - own
+        change[:, 0] -= change[:, 0].clip(-SHADE * own[:, 0], 0)
+        return np.linalg.norm(change * LAB_WEIGHTS, axis=1).reshape(MASK_SHAPE) * (self.surfaces > 0)
 
     def extent(self, pixels: Array) -> tuple[Array, Array]:
         """The low and high corner of the pixels' points, less outliers."""

@@ -16,6 +16,8 @@ LOOSE_DIRECTION = 0.42
 # A level surface smaller than this is the top of a thing, such as a large box, and not a table.
 MIN_TABLE_AREA_M2 = 0.13
 MIN_TABLE_WIDTH_M = 0.3
+# In one view, objects may hide this much of a table between two glimpses of it.
+HIDDEN_TOP_M = 0.25
 # The lowest surface is the floor if it is this far under the camera, or reaches farther than a table does.
 FLOOR_BELOW_CAMERA_M = 1.05
 FLOOR_REACH_M = 2.0
@@ -121,8 +123,10 @@ def _table_tops(surfels: Surfels, indices: Array, share: float) -> list[Array]:
     pieces = sorted(members(components(surfels.neighbours, groups), at_least=4).values(), key=len, reverse=True)
     tops: list[tuple[Array, list[Array]]] = []
     for piece in pieces:
-        middle = tuple(surfels.points[piece[len(piece) // 2], :2].tolist())
-        home = next((parts for outline, parts in tops if cv2.pointPolygonTest(outline, middle, True) > -0.1), None)
+        rim = surfels.points[thinned(piece, 12), :2].tolist()
+        reach = HIDDEN_TOP_M if surfels.facing else 0.0
+        near = (parts for hull, parts in tops if any(cv2.pointPolygonTest(hull, xy, True) > -reach for xy in rim))
+        home = next(near, None)
         if home is not None:
             home.append(piece)
         elif share >= 0.3 and not tops:  # it fills the view, so the camera is too close to see how large it is

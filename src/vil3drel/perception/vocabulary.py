@@ -21,6 +21,7 @@ from vil3drel.networks.spec import NetworkSpec
 from vil3drel.perception.config import PerceptionConfig
 from vil3drel.perception.looks import BACKGROUND, OTHER_LOOKS, PARTS
 from vil3drel.world.catalogue import CATALOGUE
+from vil3drel.world.paint import COLOUR_WORDS
 
 log = logging.getLogger(__name__)
 
@@ -36,17 +37,18 @@ LOOKS: tuple[tuple[str, str | None, bool], ...] = (
     *((phrase, name, True) for name, phrases in PARTS.items() for phrase in phrases),
     *((phrase, None, False) for phrase in BACKGROUND),
 )
+PHRASES = (*(phrase for phrase, _, _ in LOOKS), *(f"{word} object" for word in COLOUR_WORDS))
 
 
-def look_embeddings(model: str, device: str = "auto") -> Array:
-    """A unit vector for each of `LOOKS`. The text tower runs only for phrases that are neither shipped nor cached."""
+def phrase_embeddings(model: str, device: str = "auto") -> Array:
+    """A unit vector for each of `PHRASES`. The text tower runs only for phrases that are neither shipped nor cached."""
     cached = cache_folder() / "names" / f"{hashlib.sha256(model.encode()).hexdigest()[:20]}.safetensors"
     known = _read(cached, model) | _read(shipped("models") / SHIPPED_NAME, model)
-    if missing := [phrase for phrase, _, _ in LOOKS if phrase not in known]:
+    if missing := [phrase for phrase in PHRASES if phrase not in known]:
         log.warning("Embedding %d names with %s. This happens once.", len(missing), model)
         known.update(zip(missing, _embed(missing, model, device), strict=True))
         _write(cached, model, known)
-    vectors = np.array([known[phrase] for phrase, _, _ in LOOKS], np.float32)
+    vectors = np.array([known[phrase] for phrase in PHRASES], np.float32)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
@@ -86,5 +88,5 @@ def _write(path: Path, model: str, known: dict[str, Array]) -> None:
 
 if __name__ == "__main__":
     default = PerceptionConfig().namer
-    embedded = dict(zip((phrase for phrase, _, _ in LOOKS), look_embeddings(default), strict=True))
+    embedded = dict(zip(PHRASES, phrase_embeddings(default), strict=True))
     _write(shipped("models") / SHIPPED_NAME, default, embedded)
