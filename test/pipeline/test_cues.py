@@ -48,6 +48,12 @@ def test_one_message_is_a_gesture_but_not_for_ever():
     assert buffer.during(20, 22) == ()
 
 
+def test_missed_and_bad_frames_do_not_break_a_gesture():
+    flicker = [(i / 10, i / 10 + 0.09, (LEFT, None, LEFT, RIGHT)[i % 4]) for i in range(21)]
+    assert tips(filled(*flicker).during(0.5, 1.5)) == [LEFT]
+    assert filled((0, 2, LEFT), (2, 2.1, None), (2.1, 4, LEFT)).begun_after(1, 0.6) == ()
+
+
 def test_two_people_are_not_mixed():
     buffer = CueBuffer()
     for stamp in np.arange(0, 1, 0.05):

@@ -16,8 +16,9 @@ LOOKS_AWAY = 0.3
 GLANCE_COSINE = math.cos(math.radians(15.0))
 # People aim at the middle of an object: the spread of the aim point, as a share of the object's extent.
 AIM_POINT_SPREAD = 0.2
-# Nobody points at what is nearer than their own hand, such as a box around their own body.
+# Nobody means what is this near their eyes, or within this share of the way to their fingertip, such as their sleeve.
 MIN_DISTANCE_M = 0.3
+WITHIN_REACH = 0.85
 # What a depth camera adds to a person's own error, in radians.
 POINTING_NOISE = 0.03
 GAZE_NOISE = 0.1
@@ -43,7 +44,8 @@ def weigh_gesture(
     distances = np.linalg.norm(offsets, axis=1)
     axes = sight_axes(offsets)
     blur = ((axes[:, :2] @ edges) ** 2).sum(-1) * (AIM_POINT_SPREAD / distances.clip(MIN_DISTANCE_M)[:, None]) ** 2
-    ratios = (distances > MIN_DISTANCE_M).astype(float)
+    nearest_m = MIN_DISTANCE_M if pointing is None else max(MIN_DISTANCE_M, WITHIN_REACH * np.hypot.reduce(pointing))
+    ratios = (distances > nearest_m).astype(float)
     if pointing is not None:
         ratios *= POINTING.likelihood(axes, pointing, blur + POINTING_NOISE**2) / STRAY_DENSITY
     if gaze is not None:

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,46 +17,48 @@ RECENT_S = 3.0
 MIN_HOLD_S = 0.25
 # Tremor and sensor noise keep a held ray within this angle of its own mean.
 HOLD_COSINE = math.cos(math.radians(7.0))
+# A gesture goes on through a break this short, which is a missed or a bad frame.
+MAX_BREAK_S = 0.4
 # Bounds the memory that a fast publisher, or one that keeps inventing people, can take.
 MAX_SAMPLES = 10_000
 
 
 @dataclass
 class _Hold:
-    """Consecutive samples of one person that aim the same way. It ends when the next sample shows something else."""
+    """Samples of one person that aim the same way. It ends when the next sample shows something else."""
 
     samples: list[Cues]
     summed_ray: list[float]
     end_s: float = math.inf
 
+    def aims_along(self, ray: list[float]) -> bool:
+        along = sum(a * b for a, b in zip(ray, self.summed_ray, strict=True))
+        return along >= HOLD_COSINE * math.hypot(*ray) * math.hypot(*self.summed_ray)
+
     def typical(self) -> Cues:
-        """The median pose, which one bad frame does not move."""
+        """The median pose, which one bad frame does not move, with the gaze that is most like the pointing."""
         if len(self.samples) == 1:
             return self.samples[0]
-        head, fingertip, gaze = (
-            np.median(known, axis=0) if (known := [v for s in self.samples if (v := getattr(s, part))]) else None
-            for part in ("head", "fingertip", "gaze")
-        )
-        first = self.samples[0]
-        return Cues(head, fingertip, gaze if gaze is not None and gaze.any() else None, first.stamp, first.person)  # type: ignore[arg-type]
+        head, fingertip = np.median([(sample.head, sample.fingertip) for sample in self.samples], axis=0)
+        gazes = [sample.gaze for sample in self.samples if sample.gaze]
+        # Someone who points looks back and forth between the thing and the listener, so a median gaze is at neither.
+        gaze = max(gazes, key=lambda gaze: np.dot(gaze, self.summed_ray), default=None)
+        return replace(self.samples[0], head=head, fingertip=fingertip, gaze=gaze)
 
 
 def _holds(samples: list[Cues]) -> list[_Hold]:
+    """In the order in which they were last seen."""
     holds: list[_Hold] = []
-    current = None
     for sample in samples:
         ray = sample.fingertip and [tip - eye for tip, eye in zip(sample.fingertip, sample.head, strict=True)]
-        if ray and current:
-            along = sum(a * b for a, b in zip(ray, current.summed_ray, strict=True))
-            if along >= HOLD_COSINE * math.hypot(*ray) * math.hypot(*current.summed_ray):
-                current.samples.append(sample)
-                current.summed_ray = [a + b for a, b in zip(ray, current.summed_ray, strict=True)]
-                continue
-        if current:
-            current.end_s = sample.stamp
-        current = _Hold([sample], ray) if ray else None
-        if current:
-            holds.append(current)
+        going_on = [hold for hold in holds[-2:] if sample.stamp - hold.end_s < MAX_BREAK_S]
+        if holds:
+            holds[-1].end_s = min(holds[-1].end_s, sample.stamp)
+        if ray:
+            hold = next((hold for hold in going_on if hold.aims_along(ray)), _Hold([], [0.0, 0.0, 0.0]))
+            hold.samples.append(sample)
+            hold.summed_ray, hold.end_s = [a + b for a, b in zip(ray, hold.summed_ray, strict=True)], math.inf
+            holds[-2:] = [*(other for other in holds[-2:] if other is not hold), hold]
     return holds
 
 
@@ -84,9 +86,9 @@ class CueBuffer:
         people = []
         for samples in self._by_person(start_s - RECENT_S, end_s + MIN_HOLD_S):
             holds = [hold for hold in _holds(samples) if hold.end_s - hold.samples[0].stamp >= MIN_HOLD_S]
-            overlaps = [min(hold.end_s, end_s) - max(hold.samples[0].stamp, start_s) for hold in holds]
-            if holds and max(overlaps) >= 0:
-                people.append(holds[overlaps.index(max(overlaps))].typical())
+            if holds := [hold for hold in holds if hold.end_s >= start_s and hold.samples[0].stamp <= end_s]:
+                longest = max(holds, key=lambda hold: sum(start_s <= each.stamp <= end_s for each in hold.samples))
+                people.append(longest.typical())
             else:
                 people.append(_at_rest(min(samples, key=lambda sample: abs(sample.stamp - (start_s + end_s) / 2))))
         return tuple(people)
@@ -123,4 +125,4 @@ class CueBuffer:
 
 
 def _at_rest(cues: Cues) -> Cues:
-    return Cues(cues.head, None, cues.gaze, cues.stamp, cues.person)
+    return replace(cues, fingertip=None)
