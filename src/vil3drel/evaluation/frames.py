@@ -90,12 +90,12 @@ def is_on(box: Box, target: tuple[list[float], float], frame: Frame) -> bool:
     corners, (true, depth_m) = box.corners(), target
     corners[:, 2] = corners[:, 2].clip(1e-3)
     pixels = frame.camera.project(corners).clip(0, (frame.camera.width, frame.camera.height))
-    overlap = box_iou(np.concatenate([pixels.min(0), pixels.max(0)]), np.array(true))
+    overlap = _image_iou(np.concatenate([pixels.min(0), pixels.max(0)]), np.array(true))
     return overlap >= MIN_IOU and abs(box.center[2] - depth_m) <= MAX_DEPTH_ERROR * depth_m
 
 
-def box_iou(a: Array, b: Array) -> float:
-    """Of two axis-aligned boxes of any dimension, each as its low corner and then its high one."""
+def _image_iou(a: Array, b: Array) -> float:
+    """Of two image boxes, each as its low corner and then its high one."""
     (a_low, a_high), (b_low, b_high) = a.reshape(2, -1), b.reshape(2, -1)
     shared = (np.minimum(a_high, b_high) - np.maximum(a_low, b_low)).clip(0).prod()
     return float(shared / max((a_high - a_low).prod() + (b_high - b_low).prod() - shared, 1e-12))

@@ -14,6 +14,11 @@ TRIM = 0.006
 # Upright faces set the heading where their normals agree this well (1 for a box, 0 for a cylinder).
 MIN_SQUARENESS = 0.3
 MIN_SIZE_M = 0.004
+# A round thing's normals fan out this much (0.5 all round, 0 for a plane), and miss its axis by under this share of
+# its radius. Larger curved things are seldom whole circles.
+MIN_FAN = 0.12
+MAX_MISS = 0.3
+MAX_RADIUS_M = 0.16
 
 
 @dataclass(eq=False)
@@ -47,11 +52,29 @@ def _turn(yaw: float) -> Array:
     return np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]])
 
 
+def completed(points: Array, normals: Array) -> Array:
+    """A round thing's points with its hidden back, turned about the upright axis that all its normals point from."""
+    middle = points[:, :2].mean(0)
+    across = normals[:, 1::-1] * np.array([1, -1], np.float32)
+    offsets = ((points[:, :2] - middle) * across).sum(1)
+    (xx, xy), (_, yy) = (across.T @ across).tolist()
+    if xx * yy - xy * xy < (MIN_FAN * len(points)) ** 2:
+        return points
+    shift = np.array([[yy, -xy], [-xy, xx]]) @ (offsets @ across) / (xx * yy - xy * xy)
+    miss_m = math.sqrt(np.square(offsets - across @ shift).sum() / (xx + yy))
+    radius_m = float(np.hypot(*(points[:, :2] - middle - shift).T).mean())
+    if miss_m > MAX_MISS * radius_m or radius_m > MAX_RADIUS_M:
+        return points
+    back = points.copy()
+    back[:, :2] = 2 * (middle + shift) - points[:, :2]
+    return np.concatenate([points, back])
+
+
 def fit_bounds(points: Array, normals: Array) -> Bounds:
     # Four times the normal's heading is the same for all sides of a box.
     sides = np.square(np.square(normals[:, 0] + 1j * normals[:, 1]))
     total, upright = complex(sides.sum()), float(abs(sides).sum())
-    if upright > 0.2 * len(points) and abs(total) > MIN_SQUARENESS * upright:
+    if upright > 0.2 * len(normals) and abs(total) > MIN_SQUARENESS * upright:
         yaw = math.atan2(total.imag, total.real) / 4
     else:
         yaw = math.radians(cv2.minAreaRect(np.ascontiguousarray(points[:, :2]))[2])

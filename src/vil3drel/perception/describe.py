@@ -5,7 +5,7 @@ import numpy as np
 from vil3drel.core.box import Box
 from vil3drel.core.geometry import Array, matrix_to_quaternion, transform_points
 from vil3drel.core.scene import Scene, SceneObject
-from vil3drel.perception.boxes import Bounds, fit_bounds
+from vil3drel.perception.boxes import Bounds, completed, fit_bounds
 from vil3drel.perception.colours import Colours, light_gains, main_colours
 from vil3drel.perception.levelled import Levelled
 from vil3drel.perception.observation import Observation
@@ -24,7 +24,10 @@ def describe(view: Levelled, segments: list[Segment], mask: Array | None = None)
     surfels, reading = view.surfels, view.reading
     samples = [thinned(segment.indices, SAMPLE_POINTS) for segment in segments]
     points = [surfels.points.take(sample, 0) for sample in samples]
-    bounds = [fit_bounds(own, surfels.normals.take(sample, 0)) for own, sample in zip(points, samples, strict=True)]
+    bounds = []
+    for own, sample, segment in zip(points, samples, segments, strict=True):
+        normals = surfels.normals.take(sample, 0)
+        bounds.append(fit_bounds(own if segment.surface else completed(own, normals), normals))
     supports = _settle(segments, bounds)
     all_colours, gains = _colours(view, segments, samples)
     objects = []

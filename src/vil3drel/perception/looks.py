@@ -61,6 +61,7 @@ PARTS = _table(
     cabinet: cabinet door
     lamp: lampshade, lamp base
     mug: mug handle
+    laptop: laptop keyboard, laptop screen
     bottle: bottle cap
     drill: drill battery
     person: hand, leg, face

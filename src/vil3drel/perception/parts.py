@@ -1,5 +1,6 @@
 """What names tell about the masks: which are background, and which are pieces of one object."""
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations
@@ -11,7 +12,7 @@ from vil3drel.core.scene import SceneObject
 from vil3drel.perception.naming import Belief
 from vil3drel.perception.observation import Observation
 from vil3drel.perception.priors import NAMES, size_fit
-from vil3drel.perception.surfaces import CEILING, FLOOR, WALL
+from vil3drel.perception.surfaces import CEILING, FLOOR, TABLE, WALL
 from vil3drel.world.catalogue import CATALOGUE
 
 # A mask is dropped when it is this likely to be no object. One that only the image suggests must do better.
@@ -20,6 +21,8 @@ DOUBTFUL_BACKGROUND = 0.3
 # A doubtful mask needs a name, or a general word, that is this likely.
 CLEAR_NAME = 0.4
 VAGUE_NAME = 0.3
+SURELY_A_THING = 0.95
+FLAT_M = 0.12
 # The log likelihood of a size far too small for its name.
 GLIMPSE_FIT = -3.5
 # Two pieces may be one object if each is this likely to have the other's name, and they are this close,
@@ -34,6 +37,8 @@ SIZE_LOSS = 0.8
 PART_SIZE_LOSS = 3.0
 # These come in every size, and often touch.
 STACKABLE = ("box", "book", "paper", "can", "carton", "block")
+HOLDERS = ("bowl", "plate", "tray", "basket", "furniture")
+ON_A_BASE = ("lamp", "plant")
 # Furniture is not stacked: a piece with this share of its points within its namesake's footprint belongs to that.
 WITHIN = 0.8
 WITHIN_MARGIN_M = 0.05
@@ -50,9 +55,10 @@ def tidy(observation: Observation, beliefs: dict[int, Belief], sure: Collection[
     beliefs, heirs = dict(beliefs), {}
     for id_, belief in list(beliefs.items()):
         parent = observation.parents.get(id_, 0)
-        if id_ not in (*observation.surfaces, *sure) and not _stands(
-            belief, beliefs.get(parent), id_ in observation.doubtful
-        ):
+        # On a table, something that is surely not the table may go without a name.
+        on_table = observation.surfaces.get(observation.supports.get(id_, 0)) == TABLE and not parent
+        doubtful = id_ in observation.doubtful and not (on_table and belief.categories.sum() > SURELY_A_THING)
+        if id_ not in (*observation.surfaces, *sure) and not _stands(belief, beliefs.get(parent), doubtful):
             heirs[id_] = parent
     for id_ in heirs:
         del objects[id_], beliefs[id_]
@@ -105,6 +111,8 @@ def _is_scrap(item: SceneObject, belief: Belief, observation: Observation) -> bo
         return False
     if belief.part > 0.5 and size_fit(np.array(item.box.size))[belief.categories.argmax()] < GLIMPSE_FIT:
         return True
+    if item.id in observation.doubtful and item.box.size[2] < FLAT_M and belief.of(("furniture",)) > 0.5:
+        return True  # the shadow under a table looks like a table
     return item.id not in observation.supports and belief.of(_kin(belief)) < VAGUE_NAME
 
 
@@ -114,26 +122,56 @@ def _pieces_of_one(
     """The larger and the smaller of two objects that belong together."""
     for a, b in combinations(sorted(beliefs, key=lambda id_: -np.linalg.norm(objects[id_].box.size)), 2):
         whole, piece = objects[a], objects[b]
-        detected = [observation.detections.get(id_, ("",))[0] for id_ in (a, b)]
-        if beliefs[a].category == WALL or (
-            detected[0] and detected[0] == detected[1] and detected[0] in _kin(beliefs[a])
-        ):
+        reach = sum(math.hypot(*item.box.size) / 2 for item in (whole, piece))
+        if math.dist(whole.box.center, piece.box.center) > reach or WALL in (beliefs[a].category, beliefs[b].category):
             continue
-        if beliefs[b].of(_kin(beliefs[a])) < SAME_NAME and beliefs[a].of(_kin(beliefs[b])) < SAME_NAME:
-            continue
+        detected = {observation.detections.get(id_, ("",))[0] for id_ in (a, b)}
+        if len(detected) == 1 and detected <= _kin(beliefs[a]):
+            continue  # the detector counted two
         if _gap_m(whole, piece) > GAP_M + GAP_SHARE * max(whole.box.size):
             continue
-        name = int((beliefs[a].categories * beliefs[b].categories).argmax())
-        fits = [size_fit(np.array(item.box.size))[name] for item in (whole, piece, _joined(whole, piece))]
-        if CATALOGUE[NAMES[name]].placement != "surface":
-            loss = PART_SIZE_LOSS if beliefs[b].part > 0.5 else SIZE_LOSS
-            if _share_over(whole, piece) > WITHIN or fits[2] > max(fits[1] + SIZE_GAIN, fits[0] - loss):
-                return a, b
-        elif beliefs[a].of(STACKABLE) > 0.5:
-            continue
-        elif fits[2] > max(fits[1] + SIZE_GAIN, fits[0] - SIZE_LOSS) or fits[2] > max(fits[:2]) - SIZE_GAIN / 2:
+        if _is_base(whole, piece, beliefs[a], beliefs[b]):
+            return a, b
+        if _is_base(piece, whole, beliefs[b], beliefs[a]):
+            return b, a
+        if _are_namesakes(whole, piece, beliefs[a], beliefs[b]) or (
+            observation.surfaces.get(observation.supports.get(b, 0)) is None
+            and _is_handle(whole, piece, beliefs[a], beliefs[b])
+        ):
             return a, b
     return None
+
+
+def _fits(whole: SceneObject, piece: SceneObject, name: int) -> list[float]:
+    """How well the name suits the size of the whole, of the piece, and of the two together."""
+    return [size_fit(np.array(item.box.size))[name] for item in (whole, piece, _joined(whole, piece))]
+
+
+def _are_namesakes(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piece: Belief) -> bool:
+    if max(of_piece.of(_kin(of_whole)), of_whole.of(_kin(of_piece))) < SAME_NAME or of_whole.of(STACKABLE) > 0.5:
+        return False
+    name = int((of_whole.categories * of_piece.categories).argmax())
+    larger, smaller, joined = _fits(whole, piece, name)
+    if CATALOGUE[NAMES[name]].placement == "surface":
+        return joined > max(smaller + SIZE_GAIN, larger - SIZE_LOSS) or joined > max(larger, smaller) - SIZE_GAIN / 2
+    loss = PART_SIZE_LOSS if of_piece.part > 0.5 else SIZE_LOSS
+    return _share_over(whole, piece) > WITHIN or joined > max(smaller + SIZE_GAIN, larger - loss)
+
+
+def _is_handle(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piece: Belief) -> bool:
+    """A nameless piece that does not stand on the table, and with which its neighbour's size suits its name."""
+    if of_piece.of(_kin(of_piece)) >= VAGUE_NAME or of_whole.of((*STACKABLE, *HOLDERS)) > 0.5:
+        return False
+    larger, _, joined = _fits(whole, piece, int(of_whole.categories.argmax()))
+    return joined > larger - SIZE_GAIN / 2
+
+
+def _is_base(top: SceneObject, base: SceneObject, of_top: Belief, of_base: Belief) -> bool:
+    """A lamp's shade and a plant's leaves look like the whole thing, and what holds them up like something else."""
+    if of_top.of(ON_A_BASE) < 0.5 or of_base.of(("furniture", *STACKABLE)) > 0.5:
+        return False
+    x, y, z = np.subtract(base.box.center, top.box.center) @ top.box.rotation
+    return bool(z < -top.box.size[2] / 2 and max(math.hypot(x, y) * 2.5, *base.box.size[:2]) < 1.3 * max(top.box.size))
 
 
 def _share_over(whole: SceneObject, piece: SceneObject) -> float:

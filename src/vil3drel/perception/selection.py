@@ -1,5 +1,6 @@
 """Which of the proposed masks are objects. They are laid down largest first, and depth settles part against whole."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import cv2
@@ -35,8 +36,10 @@ CERTAIN_MATCH = 0.8
 FURNITURE = frozenset(("bed", "couch", "sofa", "chair", "bench", "table", "desk", "person", "toilet", "refrigerator"))
 # Each of two stacked things is at least this tall.
 MIN_STACKED_HEIGHT_M = 0.03
+HINGED = ("laptop",)
 # What depth found and no mask covers is kept from this size, in pixels of a mask.
 MIN_LEFTOVER_PX = 40
+MAX_SLIVERS = 5
 _RING = np.ones((5, 5), np.uint8)
 
 
@@ -85,7 +88,7 @@ def select(proposals: list[Proposal], sketch: Sketch) -> list[Choice]:
     ]
     for choice in choices:
         choice.parent = choice.parent if choice.parent in choices else None
-    return _leftovers(owner, sketch) + choices
+    return _leftovers(owner, sketch) + _slivers(owner, sketch) + choices
 
 
 def _commonest(labels: Array, pixels: Array) -> tuple[int, float]:
@@ -113,14 +116,16 @@ def _is_certain(proposal: Proposal, sketch: Sketch) -> bool:
 
 
 def _is_furniture(proposal: Proposal, sketch: Sketch) -> bool:
-    detected = proposal.detection is not None and proposal.detection.label.split()[-1] in FURNITURE
-    return detected and _is_large(proposal.pixels, sketch)
+    return _detected_as(proposal, FURNITURE) and _is_large(proposal.pixels, sketch)
+
+
+def _detected_as(proposal: Proposal, words: Collection[str]) -> bool:
+    return proposal.detection is not None and proposal.detection.label.rpartition(" ")[2] in words
 
 
 def _is_table(proposal: Proposal, sketch: Sketch) -> bool:
     """A detected table that depth has found too, with its edges in the right place."""
-    named = proposal.detection is not None and TABLE in proposal.detection.label
-    return named and _commonest(sketch.surfaces, proposal.pixels)[1] > 0.3
+    return _detected_as(proposal, (TABLE,)) and _commonest(sketch.surfaces, proposal.pixels)[1] > 0.3
 
 
 def _is_solid(mask: Array, least_area: float) -> bool:
@@ -171,7 +176,7 @@ def _stands_out(proposal: Proposal, sketch: Sketch) -> bool:
 def _nested(proposal: Proposal, host: Choice, region: Array, sketch: Sketch) -> Choice | None:
     """A mask inside another is a second object, or a part such as a label, a lid or a drawer."""
     apart = _depth_match(proposal, sketch) > 0.5
-    if _is_large(host.proposal.pixels, sketch):
+    if _is_large(host.proposal.pixels, sketch) or _detected_as(host.proposal, HINGED):
         distinct = (apart and proposal.quality >= MIN_FLAT_QUALITY) or _stands_out(proposal, sketch)
         return Choice(proposal, host, True) if distinct else None
     if _is_certain(proposal, sketch):
@@ -204,5 +209,14 @@ def _leftovers(owner: Array, sketch: Sketch) -> list[Choice]:
     for thing in np.flatnonzero(np.bincount(sketch.things[free]) >= MIN_AREA_PX).tolist():
         whole = sketch.things == thing
         if thing and _is_solid(whole & free, max(MIN_LEFTOVER_PX, 0.35 * np.count_nonzero(whole))):
-            choices.append(Choice(proposal_of(np.where(whole & (owner == 0), 4, -4).astype(np.float32), 0)))
+            choices.append(Choice(_proposal_like(whole & (owner == 0))))
     return choices
+
+
+def _slivers(owner: Array, sketch: Sketch) -> list[Choice]:
+    free = [mask for mask in sketch.slivers() if np.mean(owner[mask] > 0) < 0.2]
+    return [Choice(_proposal_like(mask, 6), doubtful=True) for mask in free[:MAX_SLIVERS]]
+
+
+def _proposal_like(mask: Array, inside: float = 4) -> Proposal:
+    return proposal_of(np.where(mask, inside, inside - 8).astype(np.float32), 0)

@@ -10,11 +10,14 @@ from scipy import ndimage
 from vil3drel.core.geometry import Array
 from vil3drel.perception.levelled import Levelled
 from vil3drel.perception.masks import MASK_SHAPE
+from vil3drel.perception.surfaces import WALL
 from vil3drel.perception.things import Segment
 
 # Lightness counts half, because shadows change it.
 LAB_WEIGHTS = (0.5, 1.0, 1.0)
 MARKING_CONTRAST = 14.0
+SLIVER_CONTRAST = 17.0
+MIN_SLIVER_PX = 14
 # A shadow takes away up to this share of a surface's lightness.
 SHADE = 0.3
 
@@ -42,20 +45,37 @@ class Sketch:
         """Labels the blobs on surfaces that differ from them in colour: pictures, papers, doors."""
         square, on_surface = np.ones((3, 3), np.uint8), self.surfaces > 0
         gaps = ndimage.binary_fill_holes(on_surface) & ~on_surface & (self.things == 0)  # such as a black frame
-        odd = cv2.morphologyEx((gaps | (self.oddness > MARKING_CONTRAST)).view(np.uint8), cv2.MORPH_CLOSE, square)
+        odd = gaps | (self.oddness > MARKING_CONTRAST)
         blobs = cv2.morphologyEx(ndimage.binary_fill_holes(odd).view(np.uint8), cv2.MORPH_OPEN, square)
         return cv2.connectedComponents(blobs)[1]
 
+    def slivers(self) -> list[Array]:
+        """Masks of things on tables and floors that are too thin for depth, such as cutlery and pens, largest first."""
+        level = [k for k, segment in enumerate(self.segments, 1) if segment.surface and segment.surface.kind != WALL]
+        ground = np.isin(self.surfaces, level)
+        usual = self._usual[self.surfaces.ravel()[_nearest(ground)]]
+        odd = (_difference(self.lab, usual) > SLIVER_CONTRAST) & (self.things == 0) & ndimage.binary_fill_holes(ground)
+        count, labels, stats, _ = cv2.connectedComponentsWithStats(odd.view(np.uint8))
+        crowded = np.bincount(
+            labels[cv2.dilate((self.things > 0).view(np.uint8), np.ones((3, 3))) > 0], minlength=count
+        )
+        areas = stats[:, cv2.CC_STAT_AREA]
+        # The others are the rims and shadows of things that depth has found.
+        return [
+            labels == k for k in np.argsort(-areas) if k and areas[k] >= MIN_SLIVER_PX and crowded[k] < areas[k] / 3
+        ]
+
+    @cached_property
+    def _usual(self) -> Array:
+        usual = np.zeros((len(self.segments) + 1, 3), np.float32)
+        for surface in np.unique(self.surfaces[self.surfaces > 0]).tolist():
+            usual[surface] = np.median(self.lab[self.surfaces.ravel() == surface], axis=0)
+        return usual
+
     @cached_property
     def oddness(self) -> Array:
-        """On a surface, how far each pixel's colour is from the surface's usual one. Mild shade counts for nothing."""
-        usual = np.zeros((len(self.segments) + 1, 3), np.float32)
-        for surface in np.unique(self.surfaces)[1:].tolist():
-            usual[surface] = np.median(self.lab[self.surfaces.ravel() == surface], axis=0)
-        own = usual[self.surfaces.ravel()]
-        change = self.lab - own
-        change[:, 0] -= change[:, 0].clip(-SHADE * own[:, 0], 0)
-        return np.linalg.norm(change * LAB_WEIGHTS, axis=1).reshape(MASK_SHAPE) * (self.surfaces > 0)
+        """On a surface, how far each pixel's colour is from the surface's usual one."""
+        return _difference(self.lab, self._usual[self.surfaces.ravel()]) * (self.surfaces > 0)
 
     def extent(self, pixels: Array) -> tuple[Array, Array]:
         """The low and high corner of the pixels' points, less outliers."""
@@ -63,6 +83,19 @@ class Sketch:
         if not len(points):
             return np.zeros(3), np.zeros(3)
         return points[len(points) // 12], points[-1 - len(points) // 12]
+
+
+def _difference(lab: Array, usual: Array) -> Array:
+    """Mild shade counts for nothing."""
+    change = lab - usual
+    change[:, 0] -= change[:, 0].clip(-SHADE * usual[:, 0], 0)
+    return np.linalg.norm(change * LAB_WEIGHTS, axis=1).reshape(MASK_SHAPE)
+
+
+def _nearest(mask: Array) -> Array:
+    """For each pixel, the flat index of the nearest one in `mask`."""
+    rows, columns = ndimage.distance_transform_edt(~mask, return_distances=False, return_indices=True)
+    return (rows * MASK_SHAPE[1] + columns).ravel()
 
 
 def sketch_of(view: Levelled, image: Array, segments: list[Segment], patches: Array) -> Sketch:

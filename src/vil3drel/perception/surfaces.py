@@ -25,7 +25,7 @@ FLOOR_REACH_M = 2.0
 FLOOR_BAND_M = 0.07
 # A wall is at least this large, and has no more than this share of the reading well behind it.
 MIN_WALL_AREA_M2 = 0.7
-MIN_WALL_HEIGHT_M = 0.7
+MIN_WALL_HEIGHT_M = 0.45
 MAX_BEHIND_WALL = 0.06
 WELL_BEHIND_M = 0.2
 # A ceiling is at least this far above the floor.

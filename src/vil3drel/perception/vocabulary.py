@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from vil3drel.core.files import atomic_path, shipped
 from vil3drel.core.geometry import Array
@@ -83,7 +83,7 @@ def _read(path: Path, model: str) -> dict[str, Array]:
 def _write(path: Path, model: str, known: dict[str, Array]) -> None:
     about = {"version": FORMAT_VERSION, "model": model, "phrases": json.dumps(list(known))}
     with atomic_path(path) as partial:
-        save_file({"vectors": np.array(list(known.values()), np.float16)}, partial, about)
+        partial.write_bytes(save({"vectors": np.array(list(known.values()), np.float16)}, about))
 
 
 if __name__ == "__main__":
