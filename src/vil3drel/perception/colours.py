@@ -10,6 +10,9 @@ from vil3drel.core.geometry import Array, Vector
 from vil3drel.language.colours import colour_name
 from vil3drel.world.paint import COLOUR_WORDS, draw_rgb
 
+# In a distance between colours, lightness counts half, because shadows change it.
+LAB_WEIGHTS = (0.5, 1.0, 1.0)
+# Colour words are looked up in a cube with this many cells a side.
 LEVELS = 32
 MAX_COLOURS = 3
 # A colour on less than this share of the surface is a detail, such as lettering.

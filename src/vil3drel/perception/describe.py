@@ -28,6 +28,10 @@ def describe(view: Levelled, segments: list[Segment], mask: Array | None = None)
     for own, sample, segment in zip(points, samples, segments, strict=True):
         normals = surfels.normals.take(sample, 0)
         bounds.append(fit_bounds(own if segment.surface else completed(own, normals), normals))
+        if not surfels.facing:
+            # A cloud is sparse, and its outermost points fall short of the object's edges.
+            bounds[-1].low -= surfels.noise_m[0] / 2
+            bounds[-1].high += surfels.noise_m[0] / 2
     supports = _settle(segments, bounds)
     all_colours, gains = _colours(view, segments, samples)
     objects = []

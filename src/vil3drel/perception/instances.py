@@ -6,12 +6,11 @@ from scipy.sparse.csgraph import connected_components
 
 from vil3drel.core.geometry import Array
 from vil3drel.perception.occlusion import cut_faces
+from vil3drel.perception.patches import grow_patches
 from vil3drel.perception.surfaces import TABLE, Surface
 from vil3drel.perception.surfels import Surfels, compiled
 from vil3drel.perception.vessels import shared_rims
 
-# Cosine of the angle by which a normal may differ from its patch's mean (25 degrees).
-PATCH_COSINE = 0.9
 # Smaller patches, in surfels, are creases and noise. Their surfels go to the nearest patch.
 MIN_PATCH = 24
 # A surfel seen at a flatter angle than this cosine may be the smear that stereo depth leaves between two things.
@@ -35,7 +34,7 @@ def find_patches(surfels: Surfels, surfaces: list[Surface]) -> Array:
     free = surfels.area_m2 > 0
     for surface in surfaces:
         free[surface.indices] = False
-    return _grow_patches(surfels.points, surfels.normals, surfels.neighbours, free)
+    return grow_patches(surfels, free, _squarely_seen(surfels.points, surfels.normals, free), MIN_PATCH)
 
 
 def find_instances(surfels: Surfels, surfaces: list[Surface], patches: Array) -> Array:
@@ -98,45 +97,11 @@ def _is_grazing(points: Array, normals: Array, i: int) -> bool:
 
 
 @compiled
-def _grow_patches(points: Array, normals: Array, neighbours: Array, free: Array) -> Array:
-    labels = np.zeros(len(free), np.int32)
-    queue = np.empty(len(free), np.int32)
-    open_, count, end = free.copy(), 0, 0
-    for here in range(len(free)):
-        open_[here] = free[here] and not _is_grazing(points, normals, here)
-    for seed in range(len(free)):
-        if not open_[seed]:
-            continue
-        start = head = end
-        queue[end], open_[seed] = seed, False
-        end += 1
-        x, y, z = normals[seed, 0], normals[seed, 1], normals[seed, 2]
-        while head < end:
-            here = queue[head]
-            head += 1
-            least = PATCH_COSINE * np.sqrt(x * x + y * y + z * z)
-            for side in range(neighbours.shape[1]):
-                i = neighbours[here, side]
-                if i >= 0 and open_[i] and normals[i, 0] * x + normals[i, 1] * y + normals[i, 2] * z > least:
-                    queue[end], open_[i] = i, False
-                    end += 1
-                    x, y, z = x + normals[i, 0], y + normals[i, 1], z + normals[i, 2]
-        if end - start < MIN_PATCH:
-            end = start
-        else:
-            count += 1
-            for place in range(start, end):
-                labels[queue[place]] = count
-    head = 0
-    while head < end:
-        here = queue[head]
-        head += 1
-        for side in range(neighbours.shape[1]):
-            i = neighbours[here, side]
-            if i >= 0 and free[i] and not labels[i]:
-                labels[i], queue[end] = labels[here], i
-                end += 1
-    return labels
+def _squarely_seen(points: Array, normals: Array, among: Array) -> Array:
+    seen = among.copy()
+    for i in range(len(among)):
+        seen[i] = among[i] and not _is_grazing(points, normals, i)
+    return seen
 
 
 @compiled

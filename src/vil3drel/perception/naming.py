@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from vil3drel.core.frame import Cloud
 from vil3drel.core.geometry import Array
 from vil3drel.core.scene import SceneObject
 from vil3drel.perception import priors
@@ -72,7 +73,8 @@ class Belief:
 def belief_from_shape(item: SceneObject, observation: Observation) -> Belief:
     """With no image. Common things weigh more here, because little else tells categories apart."""
     fit = priors.shape_fit(np.array(item.box.size)) + 2 * priors.COMMON_FIT
-    return Belief(softmax(fit + _setting_fit(item, observation)))
+    kind = observation.surfaces.get(item.id)
+    return Belief(softmax(fit + (_setting_fit(item, observation) if kind is None else _PLANE_PRIORS[kind])))
 
 
 def belief_from_crop(evidence: Array, item: SceneObject, observation: Observation, cut_off: bool) -> Belief:
@@ -97,6 +99,8 @@ def belief_from_crop(evidence: Array, item: SceneObject, observation: Observatio
 def _setting_fit(item: SceneObject, observation: Observation) -> Array:
     support = observation.supports.get(item.id)
     place = "unknown" if support is None else "floor" if observation.surfaces.get(support) == FLOOR else "raised"
+    if support is None and isinstance(observation.reading, Cloud) and FLOOR in observation.surfaces.values():
+        place = "aloft"  # in a scan, nothing hides a thing's foot
     fit = priors.place_fit(place) + priors.colour_fit(item.colours)
     if item.id in observation.detections:
         label, score = observation.detections[item.id]

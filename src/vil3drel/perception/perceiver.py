@@ -29,7 +29,7 @@ from vil3drel.perception.proposals import propose
 from vil3drel.perception.rooms import cloud_segments
 from vil3drel.perception.selection import select
 from vil3drel.perception.sketch import sketch_of
-from vil3drel.perception.surfaces import FLOOR
+from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 from vil3drel.perception.taught import MAX_VIEWS, TaughtObjects, TaughtView, taught_name
 from vil3drel.perception.things import segments_of
 from vil3drel.world.catalogue import CATALOGUE
@@ -85,9 +85,10 @@ class Perceiver:
         ]
         own = {id_: found for id_, found in observation.detections.items() if self._is_users_class(found[0])}
         if isinstance(frame, Cloud) or frame.color is None or self._appearance is None:
-            beliefs = {item.id: belief_from_shape(item, observation) for item in wanted}
-            named = {id_: belief.names for id_, belief in beliefs.items() if observation.surfaces.get(id_) is None}
-            return _renamed(observation, named, own)
+            # The size of a plane says something only in a scan, which shows all of it.
+            kept = (WALL,) if isinstance(frame, Cloud) else (WALL, TABLE)
+            shaped = [item for item in wanted if observation.surfaces.get(item.id) not in kept]
+            return _renamed(observation, {item.id: belief_from_shape(item, observation).names for item in shaped}, own)
         crops = crops_of(observation, [item.id for item in wanted])
         embeddings = dict(zip(crops, self._appearance.embed(list(crops.values())), strict=True))
         clarity, cut_off = clarities(observation), cut_off_ids(observation)

@@ -32,6 +32,7 @@ _LOG_UPRIGHT = np.log(np.column_stack([-np.sort(-_SIZES[:, :2]), _SIZES[:, 2]]) 
 _PLACES = {
     "floor": {"floor": 1.0, "surface": 0.4, "wall": 0.1, "ceiling": 0.01, "structure": 0.3},
     "raised": {"floor": 0.2, "surface": 1.0, "wall": 0.3, "ceiling": 0.02, "structure": 0.05},
+    "aloft": {"floor": 0.15, "surface": 0.6, "wall": 1.0, "ceiling": 0.3, "structure": 0.3},
     "unknown": {"floor": 1.0, "surface": 1.0, "wall": 1.0, "ceiling": 0.3, "structure": 1.0},
 }
 _LOG_PLACES = {

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from vil3drel.core.geometry import Array
+from vil3drel.perception.colours import LAB_WEIGHTS
 from vil3drel.perception.instances import FURNITURE_M
 from vil3drel.perception.masks import MASK_SHAPE
 from vil3drel.perception.proposals import MIN_AREA_PX, Proposal, proposal_of
-from vil3drel.perception.sketch import LAB_WEIGHTS, Sketch
+from vil3drel.perception.sketch import Sketch
 from vil3drel.perception.surfaces import TABLE
 from vil3drel.perception.things import holds_up, lies_in
 

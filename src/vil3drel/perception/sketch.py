@@ -8,13 +8,13 @@ import numpy as np
 from scipy import ndimage
 
 from vil3drel.core.geometry import Array
+from vil3drel.perception.colours import LAB_WEIGHTS
 from vil3drel.perception.levelled import Levelled
 from vil3drel.perception.masks import MASK_SHAPE
 from vil3drel.perception.surfaces import WALL
 from vil3drel.perception.things import Segment
 
-# Lightness counts half, because shadows change it.
-LAB_WEIGHTS = (0.5, 1.0, 1.0)
+# In Lab units, what sets a marking or a thin thing apart from its surface.
 MARKING_CONTRAST = 14.0
 SLIVER_CONTRAST = 17.0
 MIN_SLIVER_PX = 14

@@ -28,6 +28,8 @@ MIN_WALL_AREA_M2 = 0.7
 MIN_WALL_HEIGHT_M = 0.45
 MAX_BEHIND_WALL = 0.06
 WELL_BEHIND_M = 0.2
+# In a whole scan, a plane with rooms on both sides is a wall if it is taller than a refrigerator.
+INNER_WALL_HEIGHT_M = 1.9
 # A ceiling is at least this far above the floor.
 MIN_CEILING_HEIGHT_M = 2.1
 
@@ -80,7 +82,7 @@ def find_surfaces(surfels: Surfels, planes: list[Plane]) -> list[Surface]:
             floor = surfaces.pop(0)
             add(FLOOR, floor.plane, np.concatenate([floor.indices, indices]))
         elif plane.normal[2] < 0 if surfels.facing else floor_z is not None and z - floor_z > MIN_CEILING_HEIGHT_M:
-            if behind(plane) < MAX_BEHIND_WALL:
+            if behind(plane) < MAX_BEHIND_WALL or not surfels.facing:
                 add(CEILING, plane, indices)
         elif not surfaces and _is_floor(surfels, indices, z, float((points[:, 2] < z - margin).mean())):
             add(FLOOR, plane, indices)
@@ -89,16 +91,23 @@ def find_surfaces(surfels: Surfels, planes: list[Plane]) -> list[Surface]:
             for piece in _table_tops(surfels, indices, plane.share):
                 add(TABLE, plane, piece)
     for plane in planes:
-        if (
-            abs(plane.normal[2]) < PERPENDICULAR
-            and plane.width_m > MIN_TABLE_WIDTH_M
-            and behind(plane) < MAX_BEHIND_WALL
-        ):
+        if abs(plane.normal[2]) > PERPENDICULAR or plane.width_m < MIN_TABLE_WIDTH_M:
+            continue
+        outer = behind(plane) < MAX_BEHIND_WALL
+        if outer or not surfels.facing:
             indices = np.flatnonzero(inliers(plane))
-            large = surfels.area_m2[indices].sum() > MIN_WALL_AREA_M2
-            if large and np.ptp(surfels.points[indices, 2]) > MIN_WALL_HEIGHT_M:
-                add(WALL, plane, indices)
+            for piece in [indices] if outer else _pieces(surfels, indices):
+                large = surfels.area_m2[piece].sum() > MIN_WALL_AREA_M2 * (1 if outer else 2)
+                if large and np.ptp(surfels.points[piece, 2]) > (MIN_WALL_HEIGHT_M if outer else INNER_WALL_HEIGHT_M):
+                    add(WALL, plane, piece)
     return surfaces
+
+
+def _pieces(surfels: Surfels, indices: Array) -> list[Array]:
+    """The connected ones, largest first."""
+    groups = np.zeros(len(surfels.points), np.int32)
+    groups[indices] = 1
+    return sorted(members(components(surfels.neighbours, groups), at_least=4).values(), key=len, reverse=True)
 
 
 def _near(points: Array, plane: Plane) -> Array:
@@ -118,11 +127,8 @@ def _table_tops(surfels: Surfels, indices: Array, share: float) -> list[Array]:
     """The connected pieces that are large enough, each with the glimpses of it that show between objects."""
     if surfels.area_m2[indices].sum() < MIN_TABLE_AREA_M2 and share < 0.3:
         return []
-    groups = np.zeros(len(surfels.points), np.int32)
-    groups[indices] = 1
-    pieces = sorted(members(components(surfels.neighbours, groups), at_least=4).values(), key=len, reverse=True)
     tops: list[tuple[Array, list[Array]]] = []
-    for piece in pieces:
+    for piece in _pieces(surfels, indices):
         rim = surfels.points[thinned(piece, 12), :2].tolist()
         reach = HIDDEN_TOP_M if surfels.facing else 0.0
         near = (parts for hull, parts in tops if any(cv2.pointPolygonTest(hull, xy, True) > -reach for xy in rim))
