@@ -1,5 +1,6 @@
 """One camera's subscriptions, filling a `CameraFeed`."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -45,6 +46,7 @@ class CameraInput:
         self._rectified = is_rectified(self._main.source)
         self.feed = self._new_feed(self._rectified)
         self._others: list[CameraTopics] = []
+        self.arrived_s = -math.inf
 
     @property
     def unheard(self) -> bool:
@@ -72,5 +74,7 @@ class CameraInput:
         if is_rectified(self._main.source) != self._rectified:
             self._rectified = not self._rectified
             self.feed = self._new_feed(self._rectified)
+        if role in ("depth", "points"):
+            self.arrived_s = time.monotonic()
         self.feed.add(role, message, time.monotonic())
         self._wake()

@@ -10,7 +10,6 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from vil3drel_msgs import msg
 from vil3drel_msgs.action import Ground
@@ -22,8 +21,7 @@ from vil3drel.core.frame import Frame
 from vil3drel.core.scene import Scene
 from vil3drel.inputs.messages import stamp_s
 from vil3drel.ros import convert
-from vil3drel.ros.isolation import quiet_arguments
-from vil3drel.ros.node import NAMESPACE, StackNode
+from vil3drel.ros.node import NAMESPACE, StackNode, init
 from vil3drel.ros.sensor_messages import CameraPublisher
 
 Result = TypeVar("Result")
@@ -140,7 +138,7 @@ def connect(namespace: str = NAMESPACE, check: Callable[[], None] = lambda: None
     """A `Client`. It starts rclpy, and stops it afterwards, unless that is already running."""
     owner = not rclpy.ok()
     if owner:
-        rclpy.init(args=["--ros-args", *quiet_arguments()], signal_handler_options=SignalHandlerOptions.NO)
+        init([])
     client = kind(namespace, check)
     try:
         yield client

@@ -26,12 +26,6 @@ def isolate() -> str:
     return f"ROS_DOMAIN_ID={os.environ['ROS_DOMAIN_ID']} ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_LOCALHOST_ONLY=1"
 
 
-def quiet_arguments() -> list[str]:
-    """ROS arguments that hide Jazzy's deprecation notice for Humble's setting, where both are set."""
-    both = {"ROS_LOCALHOST_ONLY", "ROS_AUTOMATIC_DISCOVERY_RANGE"} <= set(os.environ)
-    return ["--log-level", "rcl:=error"] if both else []
-
-
 def _claim_domain() -> int:
     """An abstract socket name is a lock that ends with its process and leaves no file."""
     claim = socket.socket(socket.AF_UNIX)

@@ -5,10 +5,12 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import rclpy.logging
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.publisher import PublisherEventCallbacks
+from rclpy.signals import SignalHandlerOptions
 
 from vil3drel.core.errors import Vil3drelError
 from vil3drel.ros.subscription import MatchedSubscription, profile
@@ -18,6 +20,14 @@ MATCH_PERIOD_S = 0.5  # how soon a best-effort or latched publisher is noticed
 DIAGNOSTICS_PERIOD_S = 1.0  # the convention of diagnostic_updater
 REPEAT_LOG_S = 10.0  # a fault that comes with every frame is logged this often
 FAULT_SHOWN_S = 5.0  # long enough for a fault to be seen in a monitor
+
+
+def init(arguments: list[str]) -> None:
+    """Starts rclpy without its signal handlers, so that a node can still answer its open goals after Ctrl-C."""
+    # Jazzy calls Humble's ROS_LOCALHOST_ONLY deprecated, twice, in every process that `isolate` has confined.
+    rclpy.logging.set_logger_level("rcl", rclpy.logging.LoggingSeverity.ERROR)
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    rclpy.logging.set_logger_level("rcl", rclpy.logging.LoggingSeverity.UNSET)
 
 
 class StackNode(Node):
@@ -98,8 +108,8 @@ class StackNode(Node):
         return self._fault
 
     def warn(self, text: str) -> None:
-        """Logs `text`, unless it was logged just now. Figures are ignored in the comparison."""
-        now, key = time.monotonic(), "".join(filter(str.isalpha, text))
+        """Logs `text`, unless it was logged just now."""
+        now, key = time.monotonic(), gist(text)
         self._logged = {old: at for old, at in list(self._logged.items()) if now - at < REPEAT_LOG_S}
         if key not in self._logged:
             self._logged[key] = now
@@ -124,6 +134,11 @@ class StackNode(Node):
         message = DiagnosticArray(status=[status])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
+
+
+def gist(text: str) -> str:
+    """A message without its figures, which change from one time to the next."""
+    return "".join(filter(str.isalpha, text))
 
 
 def _shown(value: Any) -> str:

@@ -15,7 +15,7 @@ from vil3drel.pipeline.rehearsal import rehearse
 from vil3drel.pipeline.stream import SceneStream, StreamConfig
 from vil3drel.ros.camera_input import CameraInput, published_cameras
 from vil3drel.ros.map_services import MapServices
-from vil3drel.ros.node import StackNode
+from vil3drel.ros.node import StackNode, gist
 from vil3drel.ros.parameters import declare, setting
 from vil3drel.ros.scene_outlet import SceneOutlet
 from vil3drel.ros.storage import STORAGE_HELP, Storage
@@ -69,6 +69,7 @@ class PerceptionNode(StackNode):
         self.every(SEARCH_PERIOD_S, self._search)
         self._bad_reading, self._work_s = "", 0.0
         self._used, self._counted_s = 0, time.monotonic()
+        self._told, self._started_s = "", time.monotonic()
         self._worker = threading.Thread(target=self._work, daemon=True)
         self._worker.start()
         self.get_logger().info(f"Ready, on {self._device()}.")
@@ -79,8 +80,9 @@ class PerceptionNode(StackNode):
         scene = self._stream.scene()
         lame = (camera.feed.pose_problem or camera.problem for camera in self._cameras if self._stream.latest)
         problem = self._stall() or next(filter(None, lame), "")
-        if problem:
-            self.warn(f"{problem} ({self._stream.mode})" if scene else problem)
+        if gist(problem) != self._told and now_s - self._started_s > STALLED_S:
+            self._told = gist(problem)
+            self.get_logger().info(f"{problem or 'Frames are arriving'} ({self._stream.mode})")
         return problem, {
             "mode": self._stream.mode,
             "rate (Hz)": rate_hz,
@@ -104,8 +106,10 @@ class PerceptionNode(StackNode):
         """Why no reading is being used, or ""."""
         if self._outlet.age_s < STALLED_S:
             return ""
-        problems = [camera.problem for camera in self._cameras]
-        return next(filter(None, [self._bad_reading, *problems]), "the camera has stopped publishing")
+        newest = max(self._cameras, key=lambda camera: camera.arrived_s)
+        if time.monotonic() - newest.arrived_s > STALLED_S:
+            return newest.problem or self._bad_reading or "the camera has stopped publishing"
+        return self._bad_reading or newest.problem or "frames arrive, but this machine is too busy to keep up"
 
     def _search(self) -> None:
         if unheard := [camera for camera in self._cameras if camera.unheard]:

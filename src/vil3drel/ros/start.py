@@ -52,12 +52,11 @@ def _interrupt_once(*_: Any) -> None:
 def _spin(name: str) -> None:
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
-    from rclpy.signals import SignalHandlerOptions
 
+    from vil3drel.ros.node import init
     from vil3drel.ros.parameters import refuse_misspellings
 
-    # Without rclpy's handlers the context outlives Ctrl-C, so a closing node can still answer its open goals.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    init(sys.argv)
     logging.getLogger("vil3drel").addHandler(_RosLog(rclpy.logging.get_logger(name)))
     try:
         node = import_module(f"vil3drel.ros.{name}_node").create()

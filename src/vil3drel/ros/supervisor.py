@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from typing import IO, Any
 
 from vil3drel.core.errors import SetupError
-from vil3drel.ros.isolation import quiet_arguments
 from vil3drel.ros.plan import RESPAWN_DELAY_S, NodePlan
 from vil3drel.ros.start import require_ros
 
@@ -30,7 +29,7 @@ def command_line(node: NodePlan) -> list[str]:
         words = [program]
     else:
         raise SetupError(f"{node.executable} is not installed; `vil3drel view` shows the same in a browser")
-    words += [*node.arguments, "--ros-args", *quiet_arguments(), "-r", f"__ns:={node.namespace}"]
+    words += [*node.arguments, "--ros-args", "-r", f"__ns:={node.namespace}"]
     for name, value in node.parameters.items():
         words += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     for name, topic in node.remappings.items():
