@@ -28,8 +28,8 @@ class BuiltInWorld:
         self._episode = new = episode(seed, setting)
         self._noise = np.random.default_rng(seed) if self._noisy else None
         self._frame, self._said_s, self._asked_s = 0, math.inf, math.inf
-        truth = {"setting": new.setting.key, "target": new.trial.target.id, "objects": new.trial.scene().objects}
-        self._now = Snapshot(self._now.time_s, self._now.episode + 1, seed, {}, **truth)
+        self._now = Snapshot(self._now.time_s, self._now.episode + 1, seed, {}, new.setting.key)
+        self._now = replace(self._now, target=new.trial.target.id, objects=new.trial.scene().objects)
         return self.step()
 
     def step(self, reply: str = "") -> Snapshot:

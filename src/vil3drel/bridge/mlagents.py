@@ -10,6 +10,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool
 from google.protobuf.internal import builder
@@ -46,7 +47,7 @@ def _rebuild_all() -> None:
         _rebuild(path.stem)
 
 
-def _message(stem: str, name: str) -> type:
+def _message(stem: str, name: str) -> Any:
     return getattr(import_module(f"{_PACKAGE}.{stem}_pb2"), name)
 
 

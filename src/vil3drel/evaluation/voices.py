@@ -22,7 +22,8 @@ def _voice(name: str) -> Any:
 
     locale, speaker, quality = name.split("-")
     stem = f"en/{locale}/{speaker}/{quality}/{name}.onnx"
-    return PiperVoice.load(*(pretrained_file("rhasspy/piper-voices", file) for file in (stem, f"{stem}.json")))
+    model, config = (pretrained_file("rhasspy/piper-voices", file) for file in (stem, f"{stem}.json"))
+    return PiperVoice.load(model, config)
 
 
 def speak(text: str, voice: str = VOICES[0]) -> Array:

@@ -55,7 +55,7 @@ class Whisper:
         self._tokenizer = Tokenizer.from_file(str(file("tokenizer.json")))
         self._suppressed = np.array(generation.get("suppress_tokens") or [], dtype=int)
         self._vocabulary = Vocabulary(self._encode)
-        self._end = self._tokenizer.token_to_id("<|endoftext|>")
+        (self._end,) = self._encode("<|endoftext|>")
         self._no_speech = self._tokenizer.token_to_id("<|nospeech|>") or self._tokenizer.token_to_id("<|nocaptions|>")
         english = "<|en|><|transcribe|>" if generation.get("is_multilingual") else ""
         self._task = self._encode(f"{english}<|notimestamps|>")
@@ -76,7 +76,8 @@ class Whisper:
         decode = self._decoding(self._listen(samples))
         # Whisper says whether there is speech at all in the token after "start of transcript".
         speech = 1 - np.exp(_log_softmax(decode(self._prompt))[self._no_speech])
-        tokens, text, log_probability = self._task, [], 0.0
+        text: list[int] = []
+        tokens, log_probability = self._task, 0.0
         room = self._config["max_target_positions"] - len(self._prompt) - len(tokens)
         for _ in range(min(room, MAX_TOKENS_PER_S * (1 + len(samples) // RATE_HZ))):
             logits = decode(tokens)

@@ -17,7 +17,7 @@ from vil3drel.core.scene import Scene
 from vil3drel.viz.picture import INK, draw_picture
 
 WIDTH_PX, CAPTION_PX = 640, 84
-RAY_COLOUR, RAY_LENGTH_M = (255, 115, 25), 0.9
+RAY_COLOUR, RAY_LENGTH_M = (255, 115, 25), 0.35
 MAX_SHOWN_SIZE_M = 0.6  # the boxes of furniture would hide those of the things on the table
 
 
@@ -29,7 +29,8 @@ def draw_still(frame: Frame, scene: Scene, people: Sequence[Cues], answer: Answe
         ahead = (fingertip - head) * RAY_LENGTH_M / np.linalg.norm(fingertip - head)
         ends = transform_points(np.linalg.inv(frame.camera_to_world), [fingertip, fingertip + ahead])
         if ends[:, 2].min() > 0:
-            cv2.line(color, *frame.camera.project(ends).round().astype(int).tolist(), RAY_COLOUR, 2, cv2.LINE_AA)
+            start, end = frame.camera.project(ends).round().astype(int).tolist()
+            cv2.line(color, start, end, RAY_COLOUR, 2, cv2.LINE_AA)
     small = replace(scene, objects=tuple(item for item in scene.objects if max(item.box.size) < MAX_SHOWN_SIZE_M))
     picture = draw_picture(small, replace(frame, color=color), [answer] if answer else [], width_px=WIDTH_PX)
     still = np.full((WIDTH_PX * frame.camera.height // frame.camera.width + CAPTION_PX, WIDTH_PX, 3), INK, np.uint8)
