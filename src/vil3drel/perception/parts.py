@@ -106,14 +106,22 @@ def _stands(belief: Belief, parent: Belief | None, doubtful: bool) -> bool:
 
 
 def _is_scrap(item: SceneObject, belief: Belief, observation: Observation) -> bool:
-    """A glimpse of something far larger, or a nameless bit that rests on nothing."""
+    """A glimpse of something far larger, or a nameless bit that is not on anything."""
     if item.id in observation.detections and belief.of(_kin(belief)) >= CLEAR_NAME:
         return False
     if belief.part > 0.5 and size_fit(np.array(item.box.size))[belief.categories.argmax()] < GLIMPSE_FIT:
         return True
     if item.id in observation.doubtful and item.box.size[2] < FLAT_M and belief.of(("furniture",)) > 0.5:
         return True  # the shadow under a table looks like a table
-    return item.id not in observation.supports and belief.of(_kin(belief)) < VAGUE_NAME
+    if item.id in observation.supports or belief.of(_kin(belief)) >= VAGUE_NAME:
+        return False
+    tables = [table for table in observation.scene.objects if observation.surfaces.get(table.id) == TABLE]
+    return not any(_share_over(table, item) > WITHIN and _rise(table, item) > 0 for table in tables)
+
+
+def _rise(below: SceneObject, above: SceneObject) -> float:
+    """The height of one object's centre over the other's top."""
+    return float(np.subtract(above.box.center, below.box.center) @ below.box.rotation[:, 2] - below.box.size[2] / 2)
 
 
 def _pieces_of_one(

@@ -64,7 +64,7 @@ def select(proposals: list[Proposal], sketch: Sketch) -> list[Choice]:
         if (
             rival is None
             or _is_certain(proposal, sketch) > _is_certain(rival, sketch)
-            or (rival.detection is None and _is_stacked(proposal, rival.mask, sketch))
+            or (rival.detection is None and _is_stacked(proposal, rival, rival.mask, sketch))
         ):
             ranked.append(proposal)
         else:
@@ -125,8 +125,9 @@ def _detected_as(proposal: Proposal, words: Collection[str]) -> bool:
 
 
 def _is_table(proposal: Proposal, sketch: Sketch) -> bool:
-    """A detected table that depth has found too, with its edges in the right place."""
-    return _detected_as(proposal, (TABLE,)) and _commonest(sketch.surfaces, proposal.pixels)[1] > 0.3
+    """Detected furniture that depth has found as a surface, with its edges in the right place."""
+    on_surface = _commonest(sketch.surfaces, proposal.pixels)[1] * proposal.area
+    return on_surface > (0.3 if _detected_as(proposal, (TABLE,)) else 0.75) * len(sketch.surfels_at(proposal.pixels))
 
 
 def _is_solid(mask: Array, least_area: float) -> bool:
@@ -158,7 +159,10 @@ def _alone(proposal: Proposal, score: float, sketch: Sketch) -> Choice | None:
         return None
     if share > 0.3 and share * proposal.area > SURFACE_SHARE * np.count_nonzero(sketch.surfaces == surface):
         return None
-    if len(surfels) < 0.2 * proposal.area or lies_in(sketch.view, surfels) is not None:
+    plane = lies_in(sketch.view, surfels)
+    if plane is not None and sketch.unlike(plane, proposal.pixels) < MIN_ODDNESS:
+        return None
+    if len(surfels) < 0.2 * proposal.area or plane is not None:
         return Choice(proposal, doubtful=True) if _is_compact(proposal) and _stands_out(proposal, sketch) else None
     if any(holds_up(sketch.view.surfels.points[surfels], segment.surface) for segment in sketch.segments):
         return Choice(proposal, doubtful=True) if proposal.quality >= MIN_STACKED_QUALITY else None
@@ -190,15 +194,15 @@ def _nested(proposal: Proposal, host: Choice, region: Array, sketch: Sketch) -> 
         # The inside of a detected bowl reaches its rim; what stands in it does not end there.
         tops = [sketch.extent(p.pixels)[1][2] for p in (proposal, host.proposal)]
         apart = (apart or proposal.detection is not None) and abs(tops[0] - tops[1]) > 0.005
-    elif _is_stacked(proposal, region, sketch):
+    elif _is_stacked(proposal, host.proposal, region, sketch):
         return Choice(proposal)
     return Choice(proposal) if apart and proposal.quality >= MIN_FLAT_QUALITY else None
 
 
-def _is_stacked(proposal: Proposal, region: Array, sketch: Sketch) -> bool:
-    """Whether a clear mask is the upper or the lower of two things that fill `region`."""
+def _is_stacked(proposal: Proposal, whole: Proposal, region: Array, sketch: Sketch) -> bool:
+    """Whether a clear mask is the upper or the lower of two things that fill `region`, where `whole` shows."""
     rest = np.flatnonzero(cv2.erode((region & ~proposal.mask).view(np.uint8), _RING[:3, :3]))
-    if proposal.quality < MIN_STACKED_QUALITY or not 0.25 < len(rest) / proposal.area < 2.5:
+    if proposal.quality < max(MIN_STACKED_QUALITY, whole.quality - 0.02) or not 0.25 < len(rest) / proposal.area < 2.5:
         return False
     lower, upper = sorted(((low[2], high[2]) for low, high in map(sketch.extent, (proposal.pixels, rest))), key=sum)
     return min(lower[1] - lower[0], upper[1] - upper[0]) > MIN_STACKED_HEIGHT_M and upper[0] > lower[1] - 0.005
@@ -215,8 +219,9 @@ def _leftovers(owner: Array, sketch: Sketch) -> list[Choice]:
 
 
 def _slivers(owner: Array, sketch: Sketch) -> list[Choice]:
-    free = [mask for mask in sketch.slivers() if np.mean(owner[mask] > 0) < 0.2]
-    return [Choice(_proposal_like(mask, 6), doubtful=True) for mask in free[:MAX_SLIVERS]]
+    free = [_proposal_like(mask, 6) for mask in sketch.slivers() if np.mean(owner[mask] > 0) < 0.2]
+    sharp = [sliver for sliver in free if _contrast(sliver, sketch) > MIN_CONTRAST]  # glare fades out slowly
+    return [Choice(sliver, doubtful=True) for sliver in sharp[:MAX_SLIVERS]]
 
 
 def _proposal_like(mask: Array, inside: float = 4) -> Proposal:

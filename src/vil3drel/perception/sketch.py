@@ -11,7 +11,7 @@ from vil3drel.core.geometry import Array
 from vil3drel.perception.colours import LAB_WEIGHTS
 from vil3drel.perception.levelled import Levelled
 from vil3drel.perception.masks import MASK_SHAPE
-from vil3drel.perception.surfaces import WALL
+from vil3drel.perception.surfaces import WALL, Surface
 from vil3drel.perception.things import Segment
 
 # In Lab units, what sets a marking or a thin thing apart from its surface.
@@ -76,6 +76,11 @@ class Sketch:
     def oddness(self) -> Array:
         """On a surface, how far each pixel's colour is from the surface's usual one."""
         return _difference(self.lab, self._usual[self.surfaces.ravel()]) * (self.surfaces > 0)
+
+    def unlike(self, surface: Surface, pixels: Array) -> float:
+        """How far the pixels' colours are from a surface's usual one, on average."""
+        label = next((k for k, segment in enumerate(self.segments, 1) if segment.surface is surface), 0)
+        return float(_difference(self.lab, self._usual[None, label]).ravel()[pixels].mean())
 
     def extent(self, pixels: Array) -> tuple[Array, Array]:
         """The low and high corner of the pixels' points, less outliers."""

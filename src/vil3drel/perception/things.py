@@ -7,7 +7,7 @@ import numpy as np
 from vil3drel.core.geometry import Array
 from vil3drel.perception.detector import Detection
 from vil3drel.perception.levelled import Levelled
-from vil3drel.perception.surfaces import CEILING, TABLE, Surface
+from vil3drel.perception.surfaces import CEILING, HIDDEN_TOP_M, TABLE, Surface
 from vil3drel.perception.surfels import members, thinned
 
 # Fewer surfels than this are a speck, and so is anything shorter than this.
@@ -52,7 +52,7 @@ def lies_in(view: Levelled, sample: Array) -> Surface | None:
     points, limit = view.surfels.points[sample], MIN_RELIEF * view.surfels.noise_m[sample]
     for surface in view.surfaces:
         level = np.count_nonzero(abs(points @ surface.plane.normal - surface.plane.offset) < limit) > 0.8 * len(sample)
-        if level and (surface.kind != TABLE or surface.covers(points[len(points) // 2])):
+        if level and (surface.kind != TABLE or surface.covers(points[len(points) // 2], HIDDEN_TOP_M)):
             return surface
     return None
 
