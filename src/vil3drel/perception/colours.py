@@ -45,9 +45,9 @@ def light_gains(rgb: Array) -> Array:
     greyish = (least > (1 - NEAR_GREY) * greatest) & (greatest > 60)
     if greyish.mean() < 0.02:
         return np.ones(3)
-    brightest = pixels[greyish & (least >= np.quantile(least[greyish], 0.75))].mean(0)
+    brightest = pixels[greyish & (least >= np.sort(least[greyish])[greyish.sum() * 3 // 4])].mean(0)
     tint = (brightest.mean() / brightest).clip(1 / MAX_TINT, MAX_TINT)
-    return tint * np.clip(WHITE / np.quantile(greatest, 0.97), 1, MAX_EXPOSURE)
+    return tint * np.clip(WHITE / np.sort(greatest)[int(0.97 * len(greatest))], 1, MAX_EXPOSURE)
 
 
 @cache

@@ -1,8 +1,6 @@
 """Objects from depth alone: smooth patches, joined into convex parts, joined into things."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from vil3drel.core.geometry import Array
 from vil3drel.perception.occlusion import cut_faces
@@ -60,14 +58,26 @@ def find_instances(surfels: Surfels, surfaces: list[Surface], patches: Array) ->
     )
     tops = _bounds(things, low, high)[1][:, 2].copy()
     rims = shared_rims(surfels.points, things[patches].reshape(surfels.shape), tops)
-    things = linked(len(rims), *np.nonzero(rims))[things]
+    things = linked(len(rims), *np.array(np.nonzero(rims)))[things]
     return _join_enclosed(things, sizes, low, high)[things][patches]
 
 
+@compiled
 def linked(count: int, a: Array, b: Array) -> Array:
     """Component labels of the graph with edges (a, b). Node 0, given no edges, keeps label 0."""
-    graph = coo_array((np.ones(len(a), bool), (a, b)), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
+    parents = np.arange(count)
+    for edge in range(len(a)):
+        i, j = a[edge], b[edge]
+        while parents[i] != i:
+            i = parents[i]
+        while parents[j] != j:
+            j = parents[j]
+        parents[max(i, j)] = min(i, j)
+    labels, found = np.zeros(count, np.int32), 0
+    for node in range(count):
+        labels[node] = found if parents[node] == node else labels[parents[node]]
+        found += parents[node] == node
+    return labels
 
 
 def _bounds(groups: Array, low: Array, high: Array) -> tuple[Array, Array]:

@@ -28,7 +28,8 @@ MIN_WALL_AREA_M2 = 0.7
 MIN_WALL_HEIGHT_M = 0.45
 MAX_BEHIND_WALL = 0.06
 WELL_BEHIND_M = 0.2
-# In a whole scan, a plane with rooms on both sides is a wall if it is taller than a refrigerator.
+# In a whole scan, a wall is taller than the side of a bed; one with rooms on both sides, than a refrigerator.
+SCANNED_WALL_HEIGHT_M = 1.0
 INNER_WALL_HEIGHT_M = 1.9
 # A ceiling is at least this far above the floor.
 MIN_CEILING_HEIGHT_M = 2.1
@@ -96,9 +97,10 @@ def find_surfaces(surfels: Surfels, planes: list[Plane]) -> list[Surface]:
         outer = behind(plane) < MAX_BEHIND_WALL
         if outer or not surfels.facing:
             indices = np.flatnonzero(inliers(plane))
+            height_m = MIN_WALL_HEIGHT_M if surfels.facing else SCANNED_WALL_HEIGHT_M if outer else INNER_WALL_HEIGHT_M
             for piece in [indices] if outer else _pieces(surfels, indices):
                 large = surfels.area_m2[piece].sum() > MIN_WALL_AREA_M2 * (1 if outer else 2)
-                if large and np.ptp(surfels.points[piece, 2]) > (MIN_WALL_HEIGHT_M if outer else INNER_WALL_HEIGHT_M):
+                if large and np.ptp(surfels.points[piece, 2]) > height_m:
                     add(WALL, plane, piece)
     return surfaces
 

@@ -50,8 +50,19 @@ class Surfels:
         return len(self.shape) == 2
 
     def rotated(self, rotation: Array) -> "Surfels":
-        matrix = np.ascontiguousarray(rotation.T, dtype=np.float32)
-        return replace(self, points=self.points @ matrix, normals=self.normals @ matrix)
+        matrix = np.ascontiguousarray(rotation, np.float32)
+        return replace(self, points=_rotate(self.points, matrix), normals=_rotate(self.normals, matrix))
+
+
+@compiled
+def _rotate(vectors: Array, matrix: Array) -> Array:
+    """BLAS would wake a thread on every core for this."""
+    turned = np.empty_like(vectors)
+    for i in range(len(vectors)):
+        x, y, z = vectors[i, 0], vectors[i, 1], vectors[i, 2]
+        for row in range(3):
+            turned[i, row] = matrix[row, 0] * x + matrix[row, 1] * y + matrix[row, 2] * z
+    return turned
 
 
 def surfels_of_frame(frame: Frame, max_range_m: float) -> Surfels:

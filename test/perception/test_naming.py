@@ -1,0 +1,79 @@
+"""Naming from given evidence, with no network."""
+
+import numpy as np
+import pytest
+
+from vil3drel.core.box import Box
+from vil3drel.core.frame import Cloud
+from vil3drel.core.scene import Scene, SceneObject
+from vil3drel.perception import looks, vocabulary
+from vil3drel.perception.config import PerceptionConfig
+from vil3drel.perception.naming import belief_from_crop
+from vil3drel.perception.observation import Observation
+from vil3drel.perception.parts import tidy
+from vil3drel.world.catalogue import CATALOGUE
+
+
+def named(*things, **relations):
+    """Each thing is (centre, size, {phrase: log odds}), and gets the next id."""
+    boxes = [Box(centre, size) for centre, size, _ in things]
+    objects = [SceneObject(id_, box, points=box.corners()) for id_, box in enumerate(boxes, 1)]
+    seen = Observation(
+        Cloud(np.zeros((0, 3))), Scene(objects), np.arange(len(things) + 1, dtype=np.uint16), **relations
+    )
+    beliefs = {}
+    for item, (*_, odds) in zip(objects, things, strict=True):
+        evidence = np.array([odds.get(phrase, -20.0) for phrase, _, _ in vocabulary.LOOKS])
+        beliefs[item.id] = belief_from_crop(evidence, item, seen, cut_off=False)
+    return tidy(seen, beliefs, sure=())
+
+
+def labels(observation):
+    return [item.label for item in observation.scene.objects]
+
+
+def test_every_phrase_is_shipped_and_belongs_to_the_catalogue():
+    path = vocabulary.shipped("models") / vocabulary.SHIPPED_NAME
+    missing = set(vocabulary.PHRASES) - vocabulary._read(path, PerceptionConfig().namer).keys()
+    assert not missing, "run python -m vil3drel.perception.vocabulary"
+    assert {*looks.OTHER_LOOKS, *looks.PARTS, *looks.COMMON} <= CATALOGUE.keys()
+
+
+def test_size_decides_between_look_alikes():
+    odds = {"cup": 0, "trash can": 0}
+    assert labels(named(((0, 0, 0), (0.08, 0.08, 0.1), odds), ((2, 0, 0), (0.3, 0.3, 0.4), odds))) == [
+        "cup",
+        "trash can",
+    ]
+
+
+def test_a_general_name_shares_with_its_kinds_and_the_total_stays_one():
+    (item,) = named(((0, 0, 0), (0.07, 0.07, 0.1), {"can": 0, "soup can": -0.7})).scene.objects
+    assert item.label == "soup can"
+    assert sum(p for _, p in item.names) == pytest.approx(1, abs=0.01)
+
+
+def test_a_drawer_goes_back_to_its_dresser_and_a_shadow_is_nothing():
+    seen = named(
+        ((0, 0, 0.5), (1.1, 0.5, 1), {"dresser": 0}),
+        ((0, -0.25, 0.5), (0.5, 0.02, 0.2), {"drawer": 0}),
+        ((0, 0, 1.1), (0.15, 0.03, 0.2), {"picture frame": 0}),
+        ((2, 0, 0), (0.3, 0.3, 0.01), {"shadow": 0}),
+        parents={2: 1, 3: 1},
+        doubtful=frozenset({2, 3, 4}),
+    )
+    assert labels(seen) == ["dresser", "picture frame"]
+    assert seen.mask.tolist() == [0, 1, 1, 3, 0]
+
+
+def test_a_headboard_joins_its_bed_but_two_chairs_stay_two():
+    bed = named(((0, 0, 0.3), (1.5, 2, 0.6), {"bed": 0}), ((0, 1.05, 0.8), (1.5, 0.1, 0.6), {"headboard": 0}))
+    assert [item.box.size for item in bed.scene.objects] == [pytest.approx((1.5, 2.1, 1.1))]
+    chairs = named(*(((x, 0, 0.43), (0.5, 0.5, 0.86), {"chair": 0}) for x in (0, 0.51)))
+    assert labels(chairs) == ["chair", "chair"]
+
+
+def test_a_lamp_takes_its_base_and_stacked_books_stay_apart():
+    lamp = named(((0, 0, 0.4), (0.3, 0.3, 0.2), {"lampshade": 0}), ((0, 0, 0.15), (0.1, 0.1, 0.3), {"vase": 0}))
+    assert [(item.label, item.box.size[2]) for item in lamp.scene.objects] == [("lamp", pytest.approx(0.5))]
+    assert labels(named(*(((0, 0, z), (0.15, 0.22, 0.02), {"book": 0}) for z in (0, 0.02)))) == ["book", "book"]
