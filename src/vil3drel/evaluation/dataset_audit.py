@@ -86,7 +86,7 @@ def audit_dataset(folder: Path) -> Audit:
                 audit.left_says_left.setdefault(view, []).append((box[0] + box[2]) / 2 < middle)
         labelled += [(audit.scenes, s.setting, s.sentence.text, s.matches) for s in samples_of(recording)]
     for task, rows in (("all", labelled), ("no person", [row for row in labelled if row[1] is Setting.ONLY_OBJECTS])):
-        if audit.scenes >= 2 and rows:
+        if audit.scenes >= 2 and len({label for *_, label in rows}) == 2:
             audit.text_only[task] = text_only_accuracy([(scene, text, label) for scene, _, text, label in rows])
     return audit
 
@@ -192,7 +192,10 @@ def _has_colour(rgb: tuple[float, ...], word: str) -> bool:
 
 
 def text_only_accuracy(rows: list[tuple[int, str, bool]]) -> float:
-    """Logistic regression on words and word pairs, trained on the even scenes and tested on the odd, and back."""
+    """Logistic regression on words and word pairs, trained on the even scenes and tested on the odd, and back.
+
+    Both labels count equally, so that chance is a half whichever settings the dataset has.
+    """
     vocabulary: dict[object, int] = {}
     cells = [
         (row, vocabulary.setdefault(gram, len(vocabulary)))
@@ -202,13 +205,17 @@ def text_only_accuracy(rows: list[tuple[int, str, bool]]) -> float:
     features = csr_matrix((np.ones(len(cells)), tuple(np.transpose(cells))))
     odd, labels = np.array([scene % 2 == 1 for scene, _, _ in rows]), np.array([label for _, _, label in rows])
 
+    shares = len(labels) / (2 * np.bincount(labels)[labels.astype(int)])
+
     def loss(weights: Array, known: Array) -> tuple[float, Array]:
         scores = features @ weights
         error = known @ (np.logaddexp(0, scores) - labels * scores) + weights @ weights / 2
         return error, features.T @ (known * (expit(scores) - labels)) + weights
 
-    right = 0
+    right = 0.0
     for known in (odd, ~odd):
-        weights = minimize(loss, np.zeros(len(vocabulary)), (known,), "L-BFGS-B", jac=True, options={"maxiter": 100}).x
-        right += int((((features @ weights > 0) == labels) & ~known).sum())
+        weights = minimize(
+            loss, np.zeros(len(vocabulary)), (known * shares,), "L-BFGS-B", jac=True, options={"maxiter": 100}
+        ).x
+        right += float(shares @ (((features @ weights > 0) == labels) & ~known))
     return right / len(rows)

@@ -21,6 +21,8 @@ TOPS = (("wood", WOODS, 0.8),) * 4 + (
     ("checks", PALES, 0.5),
 )
 TABLE_TOP_M = 0.035
+# A floor this near the colour of the table would hide it from above, and is darkened.
+ALIKE_RGB = 30
 
 
 def _finish(choices: tuple, rng: Generator) -> dict:
@@ -31,10 +33,13 @@ def _finish(choices: tuple, rng: Generator) -> dict:
     return {"rgb": rgb, "texture": surface(kind, int(rng.integers(3))), "tile_m": tile_m}
 
 
-def room_shell(rng: Generator, low: Array, high: Array) -> tuple[Mesh, Vector]:
+def room_shell(rng: Generator, low: Array, high: Array, table_rgb: Vector | None = None) -> tuple[Mesh, Vector]:
     """The inside of the box from `low` to `high`, and the colour of its walls."""
     wall, (x, y, z) = _finish(WALLS, rng), np.diag(high - low)
-    parts = [panel(low, x, y, **_finish(FLOORS, rng)), panel(low + z, x, y, rgb=(240, 240, 238), gloss=0)]
+    floor = _finish(FLOORS, rng)
+    if table_rgb and np.abs(floor["rgb"] - table_rgb).max() < ALIKE_RGB:
+        floor["rgb"] *= 0.65
+    parts = [panel(low, x, y, **floor), panel(low + z, x, y, rgb=(240, 240, 238), gloss=0)]
     for corner, along, inward in ((low, x, y), (low + y, x, -y), (low, y, x), (low + x, y, -x)):
         parts.append(panel(corner, along, z, gloss=0, **wall))
         proud = 0.008 * inward / np.linalg.norm(inward)

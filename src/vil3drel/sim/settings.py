@@ -45,14 +45,14 @@ class Setting(str, Enum):
         return self.value
 
     @classmethod
-    def find(cls, name: object) -> "Setting | None":
+    def named(cls, name: object) -> "Setting | None":
         """The released data also writes `both_gaze_gesture` and `both_gaze_and_gesture`."""
         plain = re.sub(r"and|[\W_]", "", str(name).lower())
         return next((setting for setting in cls if setting.value.lower() == plain), None)
 
     @classmethod
     def parse(cls, name: object) -> "Setting":
-        if (found := cls.find(name)) is None:
+        if (found := cls.named(name)) is None:
             raise InputError(f"there is no setting {name!r:.60}. There are: {', '.join(cls)}")
         return found
 

@@ -56,7 +56,8 @@ class Item:
 
     @cached_property
     def box(self) -> Box:
-        return Box(np.add(self.position, (0, 0, self.size[2] / 2)), as_vector(self.size), yaw_to_quaternion(self.yaw))
+        x, y, z = self.position
+        return Box((x, y, z + self.size[2] / 2), as_vector(self.size), yaw_to_quaternion(self.yaw))
 
     @cached_property
     def to_world(self) -> Array:

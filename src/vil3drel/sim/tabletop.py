@@ -61,7 +61,7 @@ def empty_tabletop(rng: Generator) -> Tabletop:
     table = interior.table(rng)
     _, depth, height = table.size
     low, high = rng.uniform((-3.0, -2.8, 0), (-2.2, -2.2, 0)), rng.uniform((2.2, 2.5, 3.3), (3.0, 3.2, 3.4))
-    shell, wall_rgb = interior.room_shell(rng, low, high)
+    shell, wall_rgb = interior.room_shell(rng, low, high, table.colours[0][0])
     focus = as_vector((0, 0.3, height))
     lights, ambient = interior.lighting(rng, focus)
     stage = Stage((), (table, *_backdrop(rng, low, high)), shell, lights, ambient, wall_rgb, focus, 1.9)
@@ -89,7 +89,7 @@ def _backdrop(rng: Generator, low: Array, high: Array) -> list[Item]:
 
 
 def pick(models: Sequence[Model], rng: Generator) -> Model:
-    return models[rng.integers(len(models))]
+    return models[int(rng.integers(len(models)))]
 
 
 def confusable(first: str, second: str) -> bool:
@@ -150,7 +150,7 @@ def heap(empty: Tabletop, items: Sequence[Item], rng: Generator, shots: Sequence
         if rng.random() < 0.6 and (stacked := next(filter(None, stacks), None)):
             return stacked
         if placed and rng.random() < 0.8:
-            return put_against(item, placed[rng.integers(len(placed))], empty.table, placed, rng)
+            return put_against(item, placed[int(rng.integers(len(placed)))], empty.table, placed, rng)
         return put_on(item, empty.table, placed, rng, gap_m=0, spread=0.6)
 
     return _lay(empty, items, shots, MIN_VISIBLE_SHARE / 3, put)

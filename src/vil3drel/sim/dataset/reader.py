@@ -39,11 +39,11 @@ class Recording:
 
     @cached_property
     def _entries(self) -> dict[Setting, dict[str, Any]]:
-        return {setting: entry for key, entry in self.data.items() if (setting := Setting.find(key))}
+        return {setting: entry for key, entry in self.data.items() if (setting := Setting.named(key))}
 
     @cached_property
     def _folders(self) -> dict[Setting, Path]:
-        return {setting: path for path in self.folder.iterdir() if (setting := Setting.find(path.name))}
+        return {setting: path for path in self.folder.iterdir() if (setting := Setting.named(path.name))}
 
     @property
     def settings(self) -> list[Setting]:

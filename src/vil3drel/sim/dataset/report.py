@@ -54,7 +54,8 @@ class _Tally:
 
 def write_report(dataset: Path, folder: Path | None = None) -> dict[str, Any]:
     """Into `dataset`/report by default. It returns the counts, and works on the released datasets too."""
-    folder, tally, first = folder or dataset / "report", _Tally(), []
+    folder, tally = folder or dataset / "report", _Tally()
+    first: list[Recording] = []
     for recording in read_dataset(dataset):
         tally.add(recording)
         if len(first) < SHEET_SCENES:
@@ -75,7 +76,8 @@ def _figure(tally: _Tally) -> Any:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(12, 6.5), layout="constrained")
-    axes = figure.subplot_mosaic([[view for view in VIEWS for _ in range(2)], ["perspectives"] * 3 + ["templates"] * 3])
+    mosaic: Any = [[view for view in VIEWS for _ in range(2)], ["perspectives"] * 3 + ["templates"] * 3]
+    axes = figure.subplot_mosaic(mosaic)
     for view in VIEWS:
         for side, colour in SIDE_COLOURS.items():
             x, y = np.reshape(tally.spots.get((view, side), []), (-1, 2)).T

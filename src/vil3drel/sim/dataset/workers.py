@@ -1,5 +1,6 @@
 """Making scenes in this process, on every core, or on a Ray cluster. Workers return bytes and write nothing."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -77,7 +78,9 @@ def _cluster(address: str) -> Iterator[tuple[Submit, int]]:
     joined = not ray.is_initialized()
     try:
         if joined:
-            ray.init(address, include_dashboard=False, logging_level="ERROR", runtime_env={"env_vars": ONE_THREAD})
+            ray.init(
+                address, include_dashboard=False, logging_level=logging.ERROR, runtime_env={"env_vars": ONE_THREAD}
+            )
     except (ConnectionError, ValueError) as error:
         raise SetupError(f"cannot join the Ray cluster at {address}: {str(error).splitlines()[0]}") from error
     try:

@@ -123,7 +123,8 @@ def fingerprint(models: Models) -> str:
     digest = hashlib.sha256()
     for model in (model for found in models.values() for model in found):
         digest.update(model.category.encode())
-        digest.update(model.mesh.outside.round(3) if model.source.startswith("file:") else model.source.encode())
+        users = model.source.startswith("file:")
+        digest.update(model.mesh.outside.round(3).tobytes() if users else model.source.encode())
     return digest.hexdigest()[:16]
 
 

@@ -34,7 +34,7 @@ class Part:
         """`linear` (3x3), then `offset`."""
         matrix = np.eye(3) if linear is None else np.asarray(linear, dtype=float)
         vertices = self.vertices.copy()
-        vertices[:, POSITION] = vertices[:, POSITION] @ matrix.T + offset
+        vertices[:, POSITION] = vertices[:, POSITION] @ matrix.T + np.asarray(offset)
         vertices[:, NORMAL] = unit(vertices[:, NORMAL] @ np.linalg.inv(matrix))
         return replace(self, vertices=vertices)
 

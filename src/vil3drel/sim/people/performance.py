@@ -208,17 +208,16 @@ def _reaching(
 def _touches_nothing(act: Performance, obstacles: Sequence[Box]) -> bool:
     _, prepared, struck, held, fallen = act.timing.ends
     times = [act.timing.still_s, *np.linspace(prepared - 0.05, struck + 0.15, 9), *np.linspace(fallen, held + 0.15, 8)]
-    boxes = [(np.array(box.center), box.rotation, np.array(box.size) / 2) for box in obstacles]
-    centres, rotations, halves = (np.array(column) for column in zip(*boxes, strict=True)) if boxes else (None,) * 3
+    centres, sizes = (np.reshape([getattr(box, name) for box in obstacles], (-1, 3)) for name in ("center", "size"))
+    rotations = np.reshape([box.rotation for box in obstacles], (-1, 3, 3))
     for t in times:
         body = act.with_arm(t)
         elbow, wrist = body.place(f"{act.hand}_elbow"), body.place(f"{act.hand}_wrist")
         tip = wrist + body.turn(f"{act.hand}_wrist") @ fingertip_offset(act.avatar, act.hand)
         points = np.array([(elbow + wrist) / 2, wrist, (wrist + tip) / 2, tip])
-        if boxes:
-            local = np.einsum("pbi,bij->pbj", points[:, None] - centres, rotations)
-            if (np.abs(local) < halves + CLEARANCE_M).all(-1).any():
-                return False
+        local = np.einsum("pbi,bij->pbj", points[:, None] - centres, rotations)
+        if (np.abs(local) < sizes / 2 + CLEARANCE_M).all(-1).any():
+            return False
         at_rest = (points - body.place("waist")) @ body.turn("waist") + act.avatar.joints["waist"]
         if act.avatar.in_trunk(at_rest, CLEARANCE_M / 2).any():
             return False
