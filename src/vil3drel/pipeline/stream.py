@@ -293,8 +293,11 @@ class SceneStream:
     def _name(self, world: World, keyframe: Keyframe) -> None:
         """The networks run with the lock free."""
         with self._lock:
-            if world.ready and not keyframes.has_news(world.objects, world.view_of(keyframe, keyframe.observation)):
+            view = world.view_of(keyframe, keyframe.observation)
+            if world.ready and not (keyframe.at_rest or keyframes.has_news(world.objects, view)):
                 return
+            if not any(other.at_rest for other in world.waiting):
+                world.watchers[keyframe.source].examined(view.reading)
         refined = self.perceiver.refine(keyframe.observation)
         with self._lock:
             wanted = keyframes.worth_naming(world.objects, world.view_of(keyframe, refined))

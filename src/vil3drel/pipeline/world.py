@@ -1,5 +1,6 @@
 """A map with the frame that it lives in, and the keyframes that wait to be named for it."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from vil3drel.perception.mapping.following import Followed, follow
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.view import View
 from vil3drel.perception.observation import Observation
+from vil3drel.pipeline.stillness import StillWatcher
 
 # A stamp this far behind the last is a new clock. Two cameras differ by less.
 JUMP_BACK_S = 1.0
@@ -32,6 +34,7 @@ class Keyframe:
     places: Array
     age: int = 0
     left_behind: bool = False
+    at_rest: bool = False
 
 
 @dataclass(eq=False)
@@ -46,6 +49,7 @@ class World:
     waiting: list[Keyframe] = field(default_factory=list)
     moves: Array = field(default_factory=lambda: np.eye(4))
     to_output: Array | None = None
+    watchers: dict[str, StillWatcher] = field(default_factory=lambda: defaultdict(StillWatcher))
 
     def follow(self, observation: Observation, source: str, turn: Array | None = None) -> Followed:
         scene, to_map = observation.scene, self._to_map(observation)
@@ -104,11 +108,15 @@ class World:
     def _is_due(self, keyframe: Keyframe, eager: bool) -> bool:
         worth_it = keyframe.novelty >= WORTH_A_KEYFRAME
         patience = (0 if eager else PATIENCE_FRAMES) if worth_it else 3 * PATIENCE_FRAMES
-        return keyframe.left_behind or not self.ready or keyframe.age >= patience
+        return keyframe.left_behind or keyframe.at_rest or not self.ready or keyframe.age >= patience
 
     def _note(self, followed: Followed, source: str, to_origin: Array) -> None:
         """Keeps the view that shows most that is new, and one that the camera has left for good."""
         view, age = followed.view, 0
+        watcher = self.watchers[source]
+        at_rest = watcher.wants_a_look(view.reading)
+        if at_rest:
+            watcher.examined(view.reading)
         best = next((k for k in self.waiting if k.source == source and not k.left_behind), None)
         if best is not None:
             best.age += 1
@@ -119,14 +127,16 @@ class World:
                 and not self.newest_only
             ):
                 best.left_behind = True
-            elif 0 < followed.novelty < best.novelty and not self.newest_only:
+            elif not at_rest and (best.at_rest or (0 < followed.novelty < best.novelty and not self.newest_only)):
                 return
             else:
                 self.waiting.remove(best)
                 age = best.age
-        if followed.novel or not self.ready:
+        if followed.novel or at_rest or not self.ready:
             places = np.array([entry.box.center for entry in followed.novel]).reshape(-1, 3)
-            self.waiting.append(Keyframe(view.observation, source, to_origin, followed.novelty, places, age))
+            self.waiting.append(
+                Keyframe(view.observation, source, to_origin, followed.novelty, places, age, at_rest=at_rest)
+            )
         behind = [keyframe for keyframe in self.waiting if keyframe.left_behind]
         if len(behind) > MAX_WAITING:
             self.waiting.remove(min(behind, key=lambda keyframe: keyframe.novelty))

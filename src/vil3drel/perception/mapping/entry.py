@@ -100,10 +100,11 @@ class Entry:
 
     def grow(self, other: "Entry") -> None:
         """Takes in another view of itself."""
+        lowest = min(self, other, key=lambda entry: entry.bottom)
         foot = min(entry.bottom if entry.support else np.inf for entry in (self, other))
         self.samples = np.concatenate([other.samples, self.samples])
-        self.support, self.carved = other.support or self.support, 0
-        self.box = _fit_box(self.samples, foot)
+        self.support, self.carved = lowest.support or self.support, 0
+        self.refit(foot)
         self.samples = _spread_evenly(self.samples, MAX_SURFACE_SAMPLES if self.surface else MAX_SAMPLES, self.box)
         self.viewpoint = other.viewpoint
         if other.colours and (other.pixels > self.pixels or not self.colours):  # the closest look gives the colours
@@ -112,7 +113,10 @@ class Entry:
     def keep(self, chosen: Array) -> None:
         self.samples = self.samples[chosen]
         if len(self.samples) >= 3:
-            self.box = _fit_box(self.samples, self.bottom if self.support else np.inf)
+            self.refit(self.bottom if self.support else np.inf)
+
+    def refit(self, foot: float) -> None:
+        self.box = _fit_box(self.samples, foot)
 
 
 def joint_box(a: Entry, b: Entry) -> Box:

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping import sameness
+from vil3drel.perception.mapping.assembly import is_glimpse
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison, Evidence
 from vil3drel.perception.mapping.entry import MISSES, Entry
 from vil3drel.perception.mapping.object_map import ObjectMap
@@ -27,6 +28,7 @@ SETTLING_FRAMES = 20
 NOVEL_SHARE = 0.5
 GROWTH_SHARE = 0.15
 MIN_NEW_ANGLE_RAD = np.radians(8)
+MOVED_ON_M = 0.2
 # A piece that the image's edge cuts off is worth a keyframe only with others, since a better view may follow.
 CUT_OFF_NOVELTY = 0.3
 
@@ -61,11 +63,16 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
             entry.frames, seen[entry] = entry.frames + 1, 0
     for entry in [entry for entry in objects.entries if entry not in seen and (newest_only or entry.label == PERSON)]:
         objects.depart(entry)
+    for entry in [
+        entry for entry in objects.entries if is_glimpse(entry) and _has_moved_on(view, entry, entry in seen)
+    ]:
+        objects.demote(entry)
 
     for piece in view.pieces:
         covered = [e for e in comparison.covered_by(piece) if e in seen and sameness.can_be_one(e, piece)]
         if piece.surface:
-            covered = [entry for entry in seen if not entry.clutter and sameness.same_plane(entry, piece)] or covered
+            planes = [entry for entry in seen if not entry.clutter and sameness.same_plane(entry, piece)]
+            covered = planes if planes or piece.surface in (FLOOR, WALL) else covered
         if len(covered) == 1:
             seen[covered[0]], covered[0].solid = piece.id, True
         if unknown[piece] < GROWTH_SHARE:
@@ -99,6 +106,10 @@ def has_gone(entry: Entry, evidence: Evidence) -> bool:
 def is_suspect(entry: Entry, evidence: Evidence) -> bool:
     """Depth cannot tell that a magazine was taken, or that a mug was swapped for a can. Their colour can."""
     return not entry.clutter and evidence.recoloured
+
+
+def _has_moved_on(view: View, entry: Entry, in_view: bool) -> bool:
+    return not in_view or float(np.linalg.norm(view.position - entry.viewpoint)) > MOVED_ON_M
 
 
 def _is_new_side(entry: Entry, piece: Entry, alone: bool) -> bool:

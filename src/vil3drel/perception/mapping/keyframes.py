@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from vil3drel.perception.mapping import sameness
+from vil3drel.perception.mapping.assembly import assemble
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison
 from vil3drel.perception.mapping.entry import RGB, Entry
 from vil3drel.perception.mapping.following import NOVEL_SHARE, is_suspect
@@ -93,6 +94,8 @@ def absorb(objects: ObjectMap, view: View, named: set[int]) -> None:
         elif entry in created:
             entry.support = 0
     _join_doubles(objects, [entry for entry in comparison.evidence if not entry.clutter] + created, set(homes.values()))
+    if not first:
+        assemble(objects, objects.near(view))
 
 
 def remember_clutter(objects: ObjectMap, view: View) -> None:

@@ -9,7 +9,7 @@ from vil3drel.core import limits
 from vil3drel.core.geometry import Array
 from vil3drel.core.scene import SceneObject
 from vil3drel.perception.mapping.entry import Entry
-from vil3drel.perception.mapping.sameness import resemblance
+from vil3drel.perception.mapping.sameness import alike, resemblance
 from vil3drel.perception.mapping.view import View
 
 # This many objects that have gone are remembered, in case they turn up elsewhere.
@@ -61,6 +61,11 @@ class ObjectMap:
         self.entries.append(piece)
         self._forget_oldest(True, MAX_CLUTTER)
 
+    def demote(self, entry: Entry) -> None:
+        """It stays known as clutter, so that the same glimpse does not call for another keyframe."""
+        self.drop(entry)
+        self.add_clutter(entry)
+
     def drop(self, entry: Entry) -> None:
         self.entries.remove(entry)
 
@@ -77,12 +82,15 @@ class ObjectMap:
             self._departed.append(entry)
 
     def merge(self, a: Entry, b: Entry) -> Entry:
-        """The older id lives on."""
-        kept, other = sorted((a, b), key=lambda entry: entry.id)
-        kept.surface = max(kept, other, key=lambda entry: max(entry.box.size)).surface
+        """Two of one name go on under the older id. Otherwise the smaller was a part, and its name and id go."""
+        kept, other = sorted((a, b), key=lambda entry: -float(np.linalg.norm(entry.box.size)))
+        if alike(kept, other):
+            kept.votes, (kept.id, other.id) = kept.votes.joined(other.votes), sorted((a.id, b.id))
+        else:
+            other.colours = ()
         kept.grow(other)
-        kept.votes, kept.hits = kept.votes.joined(other.votes), max(kept.hits, other.hits)
-        kept.last_seen, kept.solid, kept.doubts = max(a.last_seen, b.last_seen), a.solid or b.solid, 0
+        kept.hits, kept.doubts, kept.solid = max(a.hits, b.hits), 0, a.solid or b.solid
+        kept.first_seen, kept.last_seen = min(a.first_seen, b.first_seen), max(a.last_seen, b.last_seen)
         self.drop(other)
         self._alias(other.id, kept.id)
         return kept

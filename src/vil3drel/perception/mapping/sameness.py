@@ -57,9 +57,9 @@ def same_plane(a: Entry, b: Entry) -> bool:
     if a.surface == WALL:
         normal, other = (_unit(np.median(entry.samples[:, NORMAL], axis=0)) for entry in (a, b))
         nearest = a.points[np.square(a.points - b.box.center).sum(axis=1).argmin()]
-        level = abs(np.median((b.points - nearest) @ other)) < SAME_WALL_M
-        return bool(normal @ other > PARALLEL_COSINE and level and _touch(a, b, WALL_GAP_M))
-    step_m = abs(_level(a) - _level(b))
+        coplanar = abs(np.median((b.points - nearest) @ other)) < SAME_WALL_M
+        return bool(normal @ other > PARALLEL_COSINE and coplanar and _touch(a, b, WALL_GAP_M))
+    step_m = abs(level(a) - level(b))
     return step_m < SAME_TABLE_M and _touch(a, b, 0.0) if a.surface == TABLE else step_m < SAME_FLOOR_M
 
 
@@ -91,7 +91,7 @@ def _touch(a: Entry, b: Entry, gap_m: float) -> bool:
     return max(inside(a, b, gap_m), inside(b, a, gap_m)) > 0.04
 
 
-def _level(entry: Entry) -> float:
+def level(entry: Entry) -> float:
     """The height of a floor or of a table's top, whatever legs it has."""
     flat = entry.samples[:, NORMAL][:, 2] > 0.9
     return float(np.median(entry.points[flat, 2]) if flat.any() else np.percentile(entry.points[:, 2], 80))

@@ -1,11 +1,14 @@
 """An object's names over several views, and whether two objects are named alike."""
 
+import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
 from vil3drel.core.box import Box
-from vil3drel.world.catalogue import CATALOGUE
+from vil3drel.core.geometry import Vector
+from vil3drel.world.catalogue import CATALOGUE, Category
 
 Names = tuple[tuple[str, float], ...]
 
@@ -18,6 +21,8 @@ MEMORY_VIEWS = 6
 # An object can be this much larger than is typical of its name, plus the noise of depth.
 MAX_OVERSIZE = 1.4
 SIZE_NOISE_M = 0.02
+# With under this share of the typical largest face, it is no whole object of that name.
+MIN_FACE_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -62,20 +67,35 @@ class NameVotes:
 
     def allows(self, box: Box) -> bool:
         """Whether one object with one of the likely names could be so large."""
-        likely = [CATALOGUE[name] for name, p in self.names if p >= self.names[0][1] / 3 and name in CATALOGUE]
         return any(
-            all(
-                side <= MAX_OVERSIZE * usual + SIZE_NOISE_M
-                for side, usual in zip(sorted(box.size), sorted(c.size), strict=True)
-            )
-            for c in likely
+            all(side <= MAX_OVERSIZE * usual + SIZE_NOISE_M for side, usual in _sides(box, category))
+            for category in self._likely()
         )
+
+    def dwarfs(self, box: Box) -> bool:
+        """Whether an object with any of the likely names would be far larger, so that this is a piece at most."""
+        likely = self._likely()
+        return bool(likely) and all(_face(box.size) < MIN_FACE_SHARE * _face(category.size) for category in likely)
+
+    def _likely(self) -> list[Category]:
+        return [CATALOGUE[name] for name, p in self.names if p >= self.names[0][1] / 3 and name in CATALOGUE]
 
     def _families(self) -> dict[str, float]:
         families: dict[str, float] = defaultdict(float)
         for name, probability in self.names:
             families[family(name)] += probability
         return families
+
+
+def _sides(box: Box, category: Category) -> Iterator[tuple[float, float]]:
+    """Each side with its typical length. Furniture stands upright, and a small thing may lie any way up."""
+    turned = 3 if category.placement == "surface" else 2
+    ours, typical = ([*sorted(size[:turned]), *size[turned:]] for size in (box.size, category.size))
+    return zip(ours, typical, strict=True)
+
+
+def _face(size: Vector) -> float:
+    return math.prod(side + SIZE_NOISE_M for side in sorted(size)[1:])
 
 
 @cache
