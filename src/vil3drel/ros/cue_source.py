@@ -32,7 +32,7 @@ class CueSource:
         self._node, self._scenes, self._buffer, self._added = node, scenes, buffer, added
         self._frame = ""
         self._hri_stamps: dict[str, float | None] = {}
-        node.listen(msg.Cues, "cues", self._on_cues, depth=50)
+        node.listen(msg.Cues, "cues", self._on_cues, depth=50, drain=True)
         self._hri_timer = node.every(HRI_PERIOD_S, self._read_hri_frames)
         if not ros4hri:
             self._hri_timer.cancel()

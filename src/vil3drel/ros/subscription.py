@@ -27,16 +27,25 @@ class MatchedSubscription:
     """Reliable while every publisher is, since best effort loses large messages and reliable hears no best effort.
 
     With `replay`, it also gets what latched publishers sent before it existed. With several `types`, the topic may
-    have any of them, and its compressed forms are used when it has no publisher. Call `match` now and then.
+    have any of them, and its compressed forms are used when it has no publisher. With `drain`, everything that has
+    arrived is handled in one go. Call `match` now and then.
     """
 
     def __init__(
-        self, node: Node, types: Sequence[type], topic: str, callback: Callable[[Any], None], depth: int, replay: bool
+        self,
+        node: Node,
+        types: Sequence[type],
+        topic: str,
+        callback: Callable[[Any], None],
+        depth: int,
+        replay: bool,
+        drain: bool,
     ) -> None:
         self.topic = node.resolve_topic_name(topic)
         self.fallback = ""  # used while `topic` has no publisher
         self.problem = ""
         self._node, self._callback, self._depth, self._replay = node, callback, depth, replay
+        self._drain = drain
         self._types = {type_name(kind): kind for kind in types}
         self._choice = (self.topic, types[0], True, False)
         self._subscription = self._subscribe()
@@ -79,4 +88,14 @@ class MatchedSubscription:
         # rclpy's default event handlers would warn of the mismatch that `match` is about to mend.
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
         qos = profile(self._depth, reliable, latched)
-        return self._node.create_subscription(kind, topic, self._callback, qos, event_callbacks=events)
+        return self._node.create_subscription(kind, topic, self._receive, qos, event_callbacks=events)
+
+    def _receive(self, message: Any) -> None:
+        self._callback(message)
+        # The executor takes one message from each subscription in turn, so under load a fast topic falls behind.
+        for _ in range(self._depth if self._drain else 0):
+            with self._subscription.handle:
+                taken = self._subscription.handle.take_message(self._subscription.msg_type, False)
+            if taken is None:
+                return
+            self._callback(taken[0])

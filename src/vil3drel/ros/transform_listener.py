@@ -9,13 +9,13 @@ from vil3drel.inputs.transforms import TransformTree
 from vil3drel.ros.node import StackNode
 from vil3drel.ros.subscription import profile
 
-DEPTH = 100  # as in tf2_ros
+DEPTH = 500  # half a second of a busy robot's transforms
 
 
 def listen_to_tf(node: StackNode) -> TransformTree:
     tree = TransformTree()
     add_static = partial(tree.add_message, static=True)
-    node.listen(TFMessage, "/tf", tree.add_message, DEPTH)
+    node.listen(TFMessage, "/tf", tree.add_message, DEPTH, drain=True)
     # A bag's player may not latch /tf_static while the robot's own publishers do, so each kind has a subscription.
     node.listen(TFMessage, "/tf_static", add_static, DEPTH)
     latched, events = profile(DEPTH, latched=True), SubscriptionEventCallbacks(use_default_callbacks=False)
