@@ -139,6 +139,12 @@ def test_a_gesture_gives_the_same_answer_in_any_frame(grounder):
     assert second.target.id == WHITE_MUG and second.target.score == pytest.approx(first.target.score, abs=1e-3)
 
 
+def test_pointing_at_something_unseen_does_not_give_the_table_under_it(grounder):
+    without_mug = replace(SCENE, objects=(SCENE.objects[KETTLE - 1], SCENE.objects[TABLE - 1]))
+    answer = grounder.ground(without_mug, "that one", pointing(RED_MUG))
+    assert (outcome(answer), answer.reply) == (Status.AMBIGUOUS, "Do you mean the table?")
+
+
 def test_a_scene_brings_its_own_people(grounder):
     seen = replace(SCENE, people=(pointing(BOWL),))
     assert outcome(grounder.ground(seen, "that one")) == BOWL

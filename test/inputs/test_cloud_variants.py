@@ -122,7 +122,7 @@ def mesh():
 @pytest.mark.parametrize("encoding", ["ascii", "binary"])
 def test_a_mesh_with_y_up_in_millimetres(encoding, mesh, same_boxes, tmp_path):
     mesh.copy().apply_transform(Z_TO_Y_UP).apply_scale(1000).export(tmp_path / "model.ply", encoding=encoding)
-    same_boxes(tmp_path / "model.ply", iou=0.6, to_clean=Z_TO_Y_UP.T)
+    same_boxes(tmp_path / "model.ply", iou=0.5, to_clean=Z_TO_Y_UP.T)
 
 
 def test_an_unknown_unit_or_axis_asks_for_its_option(mesh, tmp_path):

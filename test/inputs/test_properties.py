@@ -192,7 +192,20 @@ def test_a_feed_waits_for_tf_and_says_when_it_stops(messages):
     assert frame.frame_id == "odom" and frame.camera_to_world[0, 3] == pytest.approx(1)
     for role in ("color", "depth"):
         send(feed, messages, role, 2.0, 1.0)
+    assert feed.take(1.0) is None
     assert feed.take(1.6).camera_to_world is None and "ends 0.90 s before" in feed.pose_problem
+
+
+def test_tf_that_runs_far_behind_the_images_still_poses_every_frame(messages):
+    tree = TransformTree()
+    feed, frames = CameraFeed(tree), []
+    feed.add("color_info", messages.info(LENS), 0)
+    for now_s in np.arange(2, 8, 1 / 30):
+        tree.add("odom", "camera_optical", (now_s - 1.5, 0, 0), (1, 0, 0, 0), now_s - 1.5)
+        for role in ("color", "depth"):
+            send(feed, messages, role, now_s, now_s)
+        frames += filter(None, [feed.take(now_s)])
+    assert len(frames) >= 3 and all(frame.camera_to_world[0, 3] == pytest.approx(frame.stamp) for frame in frames)
 
 
 def test_detections_keep_their_ids_and_move_into_the_fixed_frame(messages):

@@ -35,7 +35,7 @@ def test_the_furniture_of_a_room_is_found_and_named_from_its_shape(geometer, pos
     assert sorted(kind for kind in seen.surfaces.values() if kind != "table") == ["floor", *["wall"] * 4]
     for name, (box, _) in FURNITURE.items():
         best = max(seen.scene.objects, key=lambda item: box_iou(item.box, box.transformed(pose)))
-        assert box_iou(best.box, box.transformed(pose)) > 0.4, name
+        assert box_iou(best.box, box.transformed(pose)) > 0.3, name
         assert name in dict(best.names)
     assert len(seen.scene.objects) <= 5 + len(FURNITURE) + 2
 

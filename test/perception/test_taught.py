@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,20 +9,25 @@ from vil3drel.perception.taught import MAX_STORED_VIEWS, TaughtObjects, TaughtVi
 
 SIZE = (0.1, 0.05, 0.03)
 A, B = np.eye(4)[:2]
+LIKE_A = 0.88 * A + 0.475 * B
 
 
 @pytest.fixture
 def store(tmp_path):
     taught = TaughtObjects(str(tmp_path / "taught.json"))
-    taught.add([TaughtView("pill box", "model", A, SIZE)])
+    taught.add([TaughtView("pill box", "model", A, SIZE, ("red",))])
     return taught
 
 
-def test_only_the_same_look_size_and_model_are_recognised(store):
-    assert store.recognise("model", A, SIZE) == ("pill box", pytest.approx(1, abs=0.01))
-    assert store.recognise("model", (A + B) / 2**0.5, SIZE)[1] < 0.01
-    assert store.recognise("model", A, (0.4, 0.2, 0.1))[1] < 0.01
-    assert store.recognise("another model", A, SIZE) is None
+def test_only_the_same_look_size_colour_and_model_are_recognised(store):
+    def probability(**changes):
+        return store.recognise(replace(TaughtView("", "model", LIKE_A, SIZE, ("white", "red")), **changes))[1]
+
+    assert probability() > 0.9
+    assert probability(embedding=(A + B) / 2**0.5) < 0.05
+    assert probability(size=(0.4, 0.2, 0.1)) < 0.05
+    assert probability(colours=("blue",)) < 0.2
+    assert probability(model="another") == 0
 
 
 def test_two_processes_see_each_others_changes_and_lose_none(store):

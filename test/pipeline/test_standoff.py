@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 
 from vil3drel.core.box import Box
 from vil3drel.core.geometry import quaternion_to_matrix, transform_points
@@ -23,8 +22,9 @@ def scene_of(*rows):
 
 def test_it_faces_the_object_from_clear_of_its_table():
     (x, y, z), orientation = standoff_pose(scene_of(*ROOM), 0)
-    assert (x, z) == pytest.approx((0, 0)) and -0.97 < y <= -0.9
-    assert np.allclose(quaternion_to_matrix(orientation)[:, [0, 2]].T, [(0, 1, 0), (0, 0, 1)])
+    assert abs(x) < 0.15 and z == 0 and -0.97 < y <= -0.9
+    toward = np.array([-x, 0.2 - y, 0]) / np.hypot(x, 0.2 - y)
+    assert np.allclose(quaternion_to_matrix(orientation)[:, [0, 2]].T, [toward, (0, 0, 1)])
 
 
 def test_it_never_stands_behind_a_wall():

@@ -31,20 +31,20 @@ class Showcase:
 
 
 SHOWCASES = (
-    Showcase("Words alone", 1, ("mug", "mug", "laptop", "kettle", "wine bottle"), "Hand me {place}"),
-    Showcase("Pointing", 0, ("bowl", "bowl", "wine bottle", "apple", "book"), "That one", Setting.BOTH_GAZE_GESTURE),
+    Showcase("Words alone", 1, ("apple", "apple", "laptop", "book", "wine bottle"), "Hand me {place}"),
+    Showcase("Pointing", 0, ("bowl", "bowl", "wine bottle", "banana", "book"), "That one", Setting.BOTH_GAZE_GESTURE),
     Showcase(
         "The words and the gesture disagree",
         2,
-        ("banana", "kettle", "mug", "laptop"),
-        "Pass me the banana",
+        ("wine bottle", "kettle", "apple", "laptop"),
+        "Pass me the wine bottle",
         Setting.WRONG_GAZE_GESTURE,
         Status.CONFLICT,
     ),
     Showcase(
         "A question and its answer",
         3,
-        ("mug", "mug", "teapot", "apple", "book"),
+        ("mug", "mug", "banana", "laptop", "book"),
         "Bring me the mug",
         expected=Status.AMBIGUOUS,
         follow_up="The {colour} one",

@@ -65,7 +65,7 @@ def settle_by_gesture(
     if last.chosen is not None:
         return None
     verdict = grounder.judge(scene, last.request.wanted, people, Utterance("that one"), last.options or None)
-    return (verdict, _carried_on(last, verdict)) if verdict.answer.status is Status.OK else None
+    return (verdict, _carried_on(last, verdict)) if verdict.answer.target else None
 
 
 def _opened(scene: Scene, heard: Utterance, verdict: Verdict) -> Exchange | None:

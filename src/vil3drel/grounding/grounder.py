@@ -96,18 +96,12 @@ class Grounder:
         belief, sides_in_doubt = self._believe(stage, sentence, utterance, speakers, bare, shares)
         order = np.argsort(-belief.meant, kind="stable")[:MAX_OPTIONS].tolist()
         scores, decision, reply = belief.meant, decide(belief, order), ""
-
         if not (bare or mentions_a_thing(utterance.wanted) or mentions_a_thing(utterance.wanted, stage.names)):
             scores, decision = np.zeros_like(scores), Decision(Status.NOT_FOUND)
             reply = replies.REFUSED if utterance.rejected else replies.NO_MENTION
-        elif bare and belief.shown is None and among is None:
-            decision, reply = Decision(Status.AMBIGUOUS), replies.WHICH
-        elif bare and decision == Decision(Status.NOT_FOUND):
-            pointing = speakers and speakers[0].fingertip is not None
-            decision, reply = (
-                (decision, replies.NOTHING_SHOWN) if pointing else (Decision(Status.AMBIGUOUS), replies.WHICH)
-            )
-        elif utterance.several and decision.status is Status.OK:
+        elif bare and among is None:
+            decision, reply = _by_gesture_alone(stage, belief, decision, speakers)
+        if utterance.several and decision.status is Status.OK:
             decision = Decision(Status.AMBIGUOUS, decision.options)
 
         offered = _offer(stage, decision.options, speakers, sides_in_doubt)
@@ -156,6 +150,20 @@ def _speakers(scene: Scene, people: list[Cues]) -> Sequence[Cues]:
         centers = np.array([item.box.center for item in scene.objects])
         speakers.sort(key=lambda person: float(np.linalg.norm(centers - person.head, axis=1).min()))
     return speakers[:MAX_SPEAKERS]
+
+
+def _by_gesture_alone(
+    stage: Stage, belief: Belief, decision: Decision, speakers: Sequence[Cues]
+) -> tuple[Decision, str]:
+    """For "that one": the decision, and the reply if it is not the usual one."""
+    pointing = any(speaker.fingertip is not None for speaker in speakers)
+    if belief.shown is None or (decision.status is Status.NOT_FOUND and not pointing):
+        return Decision(Status.AMBIGUOUS), replies.WHICH
+    if decision.status is Status.NOT_FOUND:
+        return Decision(Status.NOT_FOUND), replies.NOTHING_SHOWN
+    if decision.status is Status.OK and stage.is_surface(decision.options[0]):
+        return Decision(Status.AMBIGUOUS, decision.options), ""
+    return decision, ""
 
 
 def _offer(

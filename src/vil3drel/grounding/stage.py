@@ -13,12 +13,14 @@ from vil3drel.grounding.gestures import Gesture, weigh_gesture
 from vil3drel.language.descriptions import STRUCTURES
 from vil3drel.language.utterance import plain_words
 from vil3drel.perception.people.posture import hangs
+from vil3drel.world.catalogue import CATALOGUE
 
 # A ray that passes a mug also hits the table under it. Things wider than this are less likely to be what is meant,
 # by their area, down to a least share; walls, floors and people are hardly ever meant.
 HANDY_WIDTH_M = 0.45
 FURNITURE_SALIENCE = 0.1
 BACKDROP_SALIENCE = 0.01
+SURFACES = frozenset(("table", "desk", "counter", "workbench", "shelf", "bookshelf", "windowsill", "rug"))
 
 
 class Stage:
@@ -55,6 +57,12 @@ class Stage:
         zero = np.zeros_like(cos)
         rotations = np.stack([cos, -sin, zero, sin, cos, zero, zero, zero, zero + 1], axis=1).reshape(-1, 3, 3)
         return rotations * self.layout.sizes[:, None]
+
+    def is_surface(self, index: int) -> bool:
+        """Whether it is there to hold other things, one of which perception may have missed."""
+        label = self.scene.objects[index].label
+        words = CATALOGUE[label].words if label in CATALOGUE else (label,)
+        return label in STRUCTURES or not SURFACES.isdisjoint(words)
 
     def without_hanging_arm(self, cues: Cues) -> Cues:
         """Other people's trackers may report the hand whatever it is doing."""

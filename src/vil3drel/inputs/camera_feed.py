@@ -17,6 +17,7 @@ from vil3drel.inputs.transforms import NotAtThatTime, NoTransform, TransformTree
 ROLES = ("color", "depth", "color_info", "depth_info", "points")
 # Images give more than the cloud made from them, so a cloud is ignored for this long after a pair of images.
 IMAGES_PREFERRED_S = 2.0
+MAX_TF_LAG_S = 5.0
 
 Pair = tuple[Arrival, Arrival | None]
 
@@ -46,6 +47,8 @@ class CameraFeed:
         self._images_taken_s = -np.inf
         self._unconnected = False
         self._held_back: tuple[Pair, tuple[int, int]] | None = None
+        self._awaited: Pair | None = None  # kept even when newer pairs have pushed it out of the queue
+        self._tf_reached = (0.0, 0.0)
         self._body_axes: dict[str, bool] = {}
         self._lock = threading.Lock()
 
@@ -63,11 +66,13 @@ class CameraFeed:
         """The newest reading whose pose is known. After `tf_wait_s` without one, the newest reading with no pose."""
         with self._lock:
             matcher, pairs = self._ready(now_s)
+            pairs += [self._awaited] if self._awaited and pairs else []
             chosen = self._choose(pairs, now_s)
             if chosen is None:
                 return None
             (depth, colour), fixed_frame, pose = chosen
             matcher.consume(depth, colour)
+            self._awaited = None
             infos, known, self._held_back = dict(self._infos), self._calibration_known(), None
             self._taken += 1
             if matcher is self._images:
@@ -147,12 +152,21 @@ class CameraFeed:
                     continue
                 self.pose_problem, self._unconnected = "", False
                 return pair, fixed_frame, pose
+        if isinstance(problem, NotAtThatTime) and self._catching_up(problem.reached, pairs[0][0].stamp, now_s):
+            self._awaited = self._awaited or pairs[0]
+            return None
         unconnected = not isinstance(problem, NotAtThatTime)
         # A camera that is known to have no TF is not made to wait for it on every frame.
         if not waited and not (unconnected and self._unconnected):
             return None
         self.pose_problem, self._unconnected = str(problem), unconnected
         return pairs[0], "", None
+
+    def _catching_up(self, reached: float, stamp: float, now_s: float) -> bool:
+        """On a busy computer TF can run seconds behind the images. So long as it advances, it is worth the wait."""
+        if reached != self._tf_reached[0]:
+            self._tf_reached = reached, now_s
+        return 0 < stamp - reached < MAX_TF_LAG_S and now_s - self._tf_reached[1] < self._tf_wait_s
 
     def _pose(self, pair: Pair, hold: bool) -> tuple[str, Array]:
         depth, colour = pair

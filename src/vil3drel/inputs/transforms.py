@@ -27,7 +27,11 @@ class NoTransform(InputError):
 
 
 class NotAtThatTime(NoTransform):
-    """The frames are connected, but the stamp is outside what has arrived."""
+    """The frames are connected, but the stamp is outside what has arrived. TF has `reached` that other stamp."""
+
+    def __init__(self, message: str, reached: float):
+        super().__init__(message)
+        self.reached = reached
 
 
 @dataclass
@@ -165,6 +169,6 @@ class TransformTree:
                 assert stamp is not None
                 late_s, early_s = stamp - link.stamps[-1], link.stamps[0] - stamp
                 when = f"ends {late_s:.2f} s before" if late_s > 0 else f"starts {early_s:.2f} s after"
-                raise NotAtThatTime(f"TF from {link.parent!r} to {child!r} {when} the data's stamp")
+                raise NotAtThatTime(f"TF from {link.parent!r} to {child!r} {when} the data's stamp", link.stamps[-1])
             matrix = rigid_transform(pose[:3], pose[3:]) @ matrix
         return matrix

@@ -39,7 +39,7 @@ _KINDS_OF = {
 # What a large plane may turn out to be.
 _PLANES = {
     TABLE: "table, dining table, coffee table, end table, desk, workbench, counter, shelf, nightstand, dresser, "
-    "cabinet, bed, couch, chair, armchair, bench, ottoman, stool, cardboard box, floor",
+    "cabinet, bed, couch, chair, armchair, bench, ottoman, stool, cardboard box, wardrobe, refrigerator, floor",
     WALL: "wall, kitchen cabinet, cabinet, wardrobe, dresser, door, curtain, refrigerator, whiteboard, bookshelf",
 }
 _PLANE_PRIORS = {
@@ -74,7 +74,7 @@ def belief_from_shape(item: SceneObject, observation: Observation) -> Belief:
     """With no image. Common things weigh more here, because little else tells categories apart."""
     fit = priors.shape_fit(np.array(item.box.size)) + 2 * priors.COMMON_FIT
     kind = observation.surfaces.get(item.id)
-    return Belief(softmax(fit + (_setting_fit(item, observation) if kind is None else _PLANE_PRIORS[kind])))
+    return Belief(softmax(fit + (_setting_fit(item, observation) if kind is None else _PLANE_PRIORS[kind] / 2)))
 
 
 def belief_from_crop(evidence: Array, item: SceneObject, observation: Observation, cut_off: bool) -> Belief:

@@ -37,6 +37,8 @@ SIZE_LOSS = 0.8
 PART_SIZE_LOSS = 3.0
 # These come in every size, and often touch.
 STACKABLE = ("box", "book", "paper", "can", "carton", "block")
+# One drill does not stand on another, but these may.
+PILED = ("food", "dish", "container", "toy", "cloth", "clothes", "pillow")
 HOLDERS = ("bowl", "plate", "tray", "basket", "furniture")
 ON_A_BASE = ("lamp", "plant")
 # Furniture is not stacked: a piece with this share of its points within its namesake's footprint belongs to that.
@@ -46,10 +48,12 @@ WITHIN_MARGIN_M = 0.05
 VAGUE = frozenset(("furniture", "container", "device", "food", "appliance", "tool", "toy", "seat", "package"))
 
 
-def tidy(observation: Observation, beliefs: dict[int, Belief], sure: Collection[int]) -> Observation:
+def tidy(
+    observation: Observation, beliefs: dict[int, Belief], sure: Collection[int] = (), cut_off: Collection[int] = ()
+) -> Observation:
     """Gives the objects in `beliefs` their names, drops those that are no object, and joins the pieces of one.
 
-    Those in `sure` are never dropped.
+    Those in `sure` are never dropped. Those in `cut_off` reach the image's edge.
     """
     objects = {item.id: item for item in observation.scene.objects}
     beliefs, heirs = dict(beliefs), {}
@@ -68,7 +72,7 @@ def tidy(observation: Observation, beliefs: dict[int, Belief], sure: Collection[
         beliefs[kept] = Belief(0.75 * beliefs[kept].categories + 0.25 * beliefs.pop(piece).categories)
         heirs[piece] = kept
     for id_ in beliefs.keys() - sure - observation.surfaces.keys() - set(heirs.values()):
-        if _is_scrap(objects[id_], beliefs[id_], observation):
+        if _is_scrap(objects[id_], beliefs[id_], observation, cut_off):
             heirs[id_] = observation.parents.get(id_, 0)
             del objects[id_]
 
@@ -90,7 +94,7 @@ def tidy(observation: Observation, beliefs: dict[int, Belief], sure: Collection[
 
 def _kin(belief: Belief) -> set[str]:
     category = CATALOGUE[belief.category]
-    return {category.name, *category.kinds[:1]} - VAGUE
+    return {category.name, *[kind for kind in category.kinds if kind not in VAGUE][:1]}
 
 
 def _stands(belief: Belief, parent: Belief | None, doubtful: bool) -> bool:
@@ -105,7 +109,7 @@ def _stands(belief: Belief, parent: Belief | None, doubtful: bool) -> bool:
     return belief.of(("furniture",)) < 0.5 and belief.of(_kin(parent)) < SAME_NAME and belief.part < 0.5
 
 
-def _is_scrap(item: SceneObject, belief: Belief, observation: Observation) -> bool:
+def _is_scrap(item: SceneObject, belief: Belief, observation: Observation, cut_off: Collection[int]) -> bool:
     """A glimpse of something far larger, or a nameless bit that is not on anything."""
     if item.id in observation.detections and belief.of(_kin(belief)) >= CLEAR_NAME:
         return False
@@ -113,7 +117,7 @@ def _is_scrap(item: SceneObject, belief: Belief, observation: Observation) -> bo
         return True
     if item.id in observation.doubtful and item.box.size[2] < FLAT_M and belief.of(("furniture",)) > 0.5:
         return True  # the shadow under a table looks like a table
-    if item.id in observation.supports or belief.of(_kin(belief)) >= VAGUE_NAME:
+    if (item.id in observation.supports and item.id not in cut_off) or belief.of(_kin(belief)) >= VAGUE_NAME:
         return False
     tables = [table for table in observation.scene.objects if observation.surfaces.get(table.id) == TABLE]
     return not any(_share_over(table, item) > WITHIN and _rise(table, item) > 0 for table in tables)
@@ -138,7 +142,7 @@ def _pieces_of_one(
             continue  # the detector counted two
         if _gap_m(whole, piece) > GAP_M + GAP_SHARE * max(whole.box.size):
             continue
-        if _is_base(whole, piece, beliefs[a], beliefs[b]):
+        if _is_base(whole, piece, beliefs[a], beliefs[b]) or _is_neck(whole, piece, beliefs[a]):
             return a, b
         if _is_base(piece, whole, beliefs[b], beliefs[a]):
             return b, a
@@ -161,6 +165,9 @@ def _are_namesakes(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_
     name = int((of_whole.categories * of_piece.categories).argmax())
     larger, smaller, joined = _fits(whole, piece, name)
     if CATALOGUE[NAMES[name]].placement == "surface":
+        upon = max(_rise(whole, piece), _rise(piece, whole)) > -GAP_M and of_whole.of(PILED) < 0.5
+        if upon and joined > larger - PART_SIZE_LOSS:
+            return True
         return joined > max(smaller + SIZE_GAIN, larger - SIZE_LOSS) or joined > max(larger, smaller) - SIZE_GAIN / 2
     loss = PART_SIZE_LOSS if of_piece.part > 0.5 else SIZE_LOSS
     return _share_over(whole, piece) > WITHIN or joined > max(smaller + SIZE_GAIN, larger - loss)
@@ -172,6 +179,12 @@ def _is_handle(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piec
         return False
     larger, _, joined = _fits(whole, piece, int(of_whole.categories.argmax()))
     return joined > larger - SIZE_GAIN / 2
+
+
+def _is_neck(whole: SceneObject, piece: SceneObject, of_whole: Belief) -> bool:
+    """Nothing stands on a bottle but its own neck, cap or sprayer."""
+    on_top = _rise(whole, piece) > -GAP_M and _share_over(whole, piece) > WITHIN
+    return on_top and of_whole.of(("bottle",)) > 0.6 and math.prod(piece.box.size) < 0.4 * math.prod(whole.box.size)
 
 
 def _is_base(top: SceneObject, base: SceneObject, of_top: Belief, of_base: Belief) -> bool:

@@ -10,8 +10,8 @@ from scipy.special import softmax
 
 from vil3drel.core.errors import InputError
 from vil3drel.core.frame import Cloud, Frame
-from vil3drel.core.geometry import Vector
-from vil3drel.core.scene import Scene
+from vil3drel.core.geometry import Array, Vector
+from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.perception.appearance import SHARPNESS, Appearance
 from vil3drel.perception.colours import perceived_colours
 from vil3drel.perception.config import NO_MODEL, PerceptionConfig
@@ -30,7 +30,7 @@ from vil3drel.perception.rooms import cloud_segments
 from vil3drel.perception.selection import select
 from vil3drel.perception.sketch import sketch_of
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
-from vil3drel.perception.taught import MAX_VIEWS, TaughtObjects, TaughtView, taught_name
+from vil3drel.perception.taught import MAX_VIEWS, TaughtObjects, taught_name, view_of
 from vil3drel.perception.things import segments_of
 from vil3drel.world.catalogue import CATALOGUE
 
@@ -95,18 +95,15 @@ class Perceiver:
         objects, beliefs = [], {}
         for item in observation.scene.objects:
             if (embedding := embeddings.get(item.id)) is not None:
-                if item.colours:
-                    impression = softmax(SHARPNESS * self._appearance.colours @ embedding)
-                    gains = np.array(observation.light_gains)
-                    item = replace(item, colours=perceived_colours(inner_pixels(*crops[item.id]), gains, impression))
+                item = self._recoloured(item, observation, crops[item.id], embedding)
                 evidence = SHARPNESS * clarity[item.id] * self._appearance.looks @ embedding
                 beliefs[item.id] = belief_from_crop(evidence, item, observation, item.id in cut_off)
-                match = self.taught.recognise(self.config.namer, embedding, item.box.size)
-                if match and match[1] >= MIN_OWN_NAME:
+                match = self.taught.recognise(view_of(item, self.config.namer, embedding))
+                if match[1] >= MIN_OWN_NAME:
                     own[item.id] = match
             objects.append(item)
         observation = replace(observation, scene=replace(observation.scene, objects=tuple(objects)))
-        return _renamed(tidy(observation, beliefs, sure=own.keys()), {}, own)
+        return _renamed(tidy(observation, beliefs, own.keys(), cut_off), {}, own)
 
     def teach(
         self, name: str, views: Sequence[Observation | Frame | Cloud], ids: Sequence[int | None] | None = None
@@ -124,8 +121,11 @@ class Perceiver:
                 raise InputError("teaching needs a colour image and a namer")
             observation = view if isinstance(view, Observation) else self.perceive(view)
             item = central_object(observation, id_)
-            embedding = self._appearance.embed(list(crops_of(observation, [item.id]).values()))[0]
-            learned.append(TaughtView(name, self.config.namer, embedding, item.box.size))
+            crop = crops_of(observation, [item.id])[item.id]
+            embedding = self._appearance.embed([crop])[0]
+            learned.append(
+                view_of(self._recoloured(item, observation, crop, embedding), self.config.namer, embedding, name)
+            )
         return self.taught.add(learned)
 
     @property
@@ -141,6 +141,16 @@ class Perceiver:
     def warm_up(self) -> None:
         """Loads the networks and the taught objects now, so that a fault in them shows at once."""
         _ = self.devices, self.taught.names
+
+    def _recoloured(
+        self, item: SceneObject, observation: Observation, crop: tuple[Array, Array], embedding: Array
+    ) -> SceneObject:
+        if not item.colours or self._appearance is None:
+            return item
+        impression = softmax(SHARPNESS * self._appearance.colours @ embedding)
+        return replace(
+            item, colours=perceived_colours(inner_pixels(*crop), np.array(observation.light_gains), impression)
+        )
 
     def _is_users_class(self, label: str) -> bool:
         return self.config.detector != PerceptionConfig.detector and label not in CATALOGUE

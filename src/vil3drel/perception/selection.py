@@ -30,6 +30,7 @@ MIN_CONTRAST = 12.0
 MIN_ODDNESS = 7.0
 SURFACE_SHARE = 0.5
 MIN_ROUGH_PX = 80
+MIN_EDGE = 9.0
 MIN_SOLIDITY = 0.75
 CERTAIN_QUALITY = 0.9
 CERTAIN_MATCH = 0.8
@@ -134,6 +135,13 @@ def _is_solid(mask: Array, least_area: float) -> bool:
     return cv2.countNonZero(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, _RING[:3, :3])) >= least_area
 
 
+def _is_flat_thing(proposal: Proposal, sketch: Sketch) -> bool:
+    """Its outline is an edge in the image nearly all round, as that of a pool of light is not."""
+    rim = proposal.mask & ~cv2.erode(proposal.mask.view(np.uint8), _RING[:3, :3]).view(bool)
+    sharp = rim.any() and np.quantile(sketch.edges[rim], 0.15) > MIN_EDGE
+    return bool(sharp) and _is_compact(proposal) and _stands_out(proposal, sketch)
+
+
 def _is_compact(proposal: Proposal) -> bool:
     """A picture or a book is, with its inside filled. The bare surface between other things is not."""
     outlines = cv2.findContours(proposal.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
@@ -163,7 +171,7 @@ def _alone(proposal: Proposal, score: float, sketch: Sketch) -> Choice | None:
     if plane is not None and sketch.unlike(plane, proposal.pixels) < MIN_ODDNESS:
         return None
     if len(surfels) < 0.2 * proposal.area or plane is not None:
-        return Choice(proposal, doubtful=True) if _is_compact(proposal) and _stands_out(proposal, sketch) else None
+        return Choice(proposal, doubtful=True) if _is_flat_thing(proposal, sketch) else None
     if any(holds_up(sketch.view.surfels.points[surfels], segment.surface) for segment in sketch.segments):
         return Choice(proposal, doubtful=True) if proposal.quality >= MIN_STACKED_QUALITY else None
     if score >= MIN_SCORE:
@@ -196,7 +204,11 @@ def _nested(proposal: Proposal, host: Choice, region: Array, sketch: Sketch) -> 
         apart = (apart or proposal.detection is not None) and abs(tops[0] - tops[1]) > 0.005
     elif _is_stacked(proposal, host.proposal, region, sketch):
         return Choice(proposal)
-    return Choice(proposal) if apart and proposal.quality >= MIN_FLAT_QUALITY else None
+    if proposal.quality < MIN_FLAT_QUALITY:
+        return None
+    if not apart and _detected_as(host.proposal, ("bowl",)) and _contrast(proposal, sketch) > 1.6 * MIN_CONTRAST:
+        return Choice(proposal, host, True)
+    return Choice(proposal) if apart else None
 
 
 def _is_stacked(proposal: Proposal, whole: Proposal, region: Array, sketch: Sketch) -> bool:

@@ -77,6 +77,12 @@ class Sketch:
         """On a surface, how far each pixel's colour is from the surface's usual one."""
         return _difference(self.lab, self._usual[self.surfaces.ravel()]) * (self.surfaces > 0)
 
+    @cached_property
+    def edges(self) -> Array:
+        """How much colour changes around each pixel."""
+        spread = cv2.morphologyEx(self.lab.reshape(*MASK_SHAPE, 3), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        return np.linalg.norm(spread * LAB_WEIGHTS, axis=2)
+
     def unlike(self, surface: Surface, pixels: Array) -> float:
         """How far the pixels' colours are from a surface's usual one, on average."""
         label = next((k for k, segment in enumerate(self.segments, 1) if segment.surface is surface), 0)

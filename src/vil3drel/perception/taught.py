@@ -1,4 +1,4 @@
-"""Objects that a user has shown and named. Each view is kept as its embedding and size; nothing is trained."""
+"""Objects that a user has shown and named. Each view is kept as its embedding, size and colours; nothing is trained."""
 
 import threading
 from dataclasses import dataclass
@@ -11,8 +11,10 @@ from scipy.special import expit
 
 from vil3drel.core.errors import InputError
 from vil3drel.core.geometry import Array, as_vector
+from vil3drel.core.scene import SceneObject
 from vil3drel.inputs.json_file import blaming, check_version, fields, items, number, read_json, write_json
 from vil3drel.inputs.object_table import plain_name
+from vil3drel.language.colours import colour_name
 
 FORMAT_VERSION = 1
 MAX_VIEWS = 5
@@ -20,10 +22,12 @@ MAX_VIEWS = 5
 MAX_STORED_VIEWS = 20
 MAX_NAME_LENGTH = 60
 # Two crops show the same object with even odds at this cosine; the odds change by e for each step.
-SAME_COSINE = 0.87
-COSINE_STEP = 0.015
+SAME_COSINE = 0.8
+COSINE_STEP = 0.02
 # The spread of the logarithm of one object's length between views.
 LENGTH_SPREAD = 0.2
+# Log odds for a view that has none of the taught one's main colours.
+OTHER_COLOUR = -6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,22 @@ class TaughtView:
     model: str
     embedding: Array
     size: tuple[float, ...]
+    colours: tuple[str, ...] = ()
+
+    def log_odds(self, other: "TaughtView") -> float:
+        """That both show the same object. Views embedded by different models say nothing."""
+        if self.model != other.model or self.embedding.shape != other.embedding.shape:
+            return -np.inf
+        misfit = np.log(max(*other.size, 1e-3) / max(*self.size, 1e-3)) / LENGTH_SPREAD
+        recoloured = bool(self.colours and other.colours) and set(self.colours).isdisjoint(other.colours)
+        return (
+            (self.embedding @ other.embedding - SAME_COSINE) / COSINE_STEP - misfit**2 / 2 + OTHER_COLOUR * recoloured
+        )
+
+
+def view_of(item: SceneObject, model: str, embedding: Array, name: str = "") -> TaughtView:
+    colours = tuple(colour_name(rgb) for rgb, share in item.colours if share >= item.colours[0][1] / 2)
+    return TaughtView(name, model, embedding, item.box.size, colours)
 
 
 def taught_name(text: str) -> str:
@@ -74,14 +94,10 @@ class TaughtObjects:
                 raise InputError(f"no object called {name!r} was taught. Taught: {', '.join(self.names) or 'nothing'}")
             self._save([view for view in self._current() if view.name != name])
 
-    def recognise(self, model: str, embedding: Array, size: tuple[float, ...]) -> tuple[str, float] | None:
-        """The likeliest taught name, and its probability. Views embedded by another model say nothing."""
-        matches = []
-        for view in self._current():
-            if view.model == model and view.embedding.shape == embedding.shape:
-                misfit = np.log(max(size) / max(*view.size, 1e-3)) / LENGTH_SPREAD
-                matches.append(((view.embedding @ embedding - SAME_COSINE) / COSINE_STEP - misfit**2 / 2, view.name))
-        return (max(matches)[1], float(expit(max(matches)[0]))) if matches else None
+    def recognise(self, seen: TaughtView) -> tuple[str, float]:
+        """The likeliest taught name, and its probability."""
+        odds, name = max(((view.log_odds(seen), view.name) for view in self._current()), default=(-np.inf, ""))
+        return name, float(expit(odds))
 
     def _editing(self) -> FileLock:
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -109,4 +125,6 @@ class TaughtObjects:
 def _view(entry: object) -> TaughtView:
     given = fields(entry, "a view", ("name", "model", "embedding", "size"))
     embedding = np.array([number(value, "an embedding") for value in items(given["embedding"], "embedding")])
-    return TaughtView(taught_name(str(given["name"])), given["model"], embedding, as_vector(given["size"], "size"))
+    colours = tuple(map(str, items(given.get("colours", []), "colours")))
+    name, size = taught_name(str(given["name"])), as_vector(given["size"], "size")
+    return TaughtView(name, given["model"], embedding, size, colours)

@@ -56,7 +56,7 @@ def _embed(phrases: list[str], model: str, device: str) -> Array:
     from tokenizers import Tokenizer
 
     config, special = (
-        json.loads(pretrained_file(model, name).read_bytes()) for name in ("config.json", "special_tokens_map.json")
+        json.loads(pretrained_file(model, name).read_bytes()) for name in ("config.json", "tokenizer_config.json")
     )
     length = config["text_config"].get("max_position_embeddings", 77 if config["model_type"] == "clip" else 64)
     pad = special["pad_token"]

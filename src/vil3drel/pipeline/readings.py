@@ -12,8 +12,6 @@ from vil3drel.inputs.moving import moved_scene
 from vil3drel.inputs.transforms import FIXED_FRAMES
 from vil3drel.perception.observation import Observation
 
-Sphere = tuple[Array, float]  # centre and radius
-
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
@@ -59,25 +57,3 @@ def optical_gravity(observation: Observation) -> Vector:
     """Gravity in the reading's own axes."""
     pose = sensor_pose(observation.reading)
     return observation.scene.gravity if pose is None else as_vector(-pose[2, :3])
-
-
-def without_spheres(reading: Frame | Cloud, spheres: list[Sphere]) -> Frame | Cloud:
-    """The reading with no points inside the spheres, whose centres are in its own axes."""
-    if isinstance(reading, Cloud):
-        keep = np.ones(len(reading.points), bool)
-        for centre, radius_m in spheres:
-            keep &= np.square(reading.points - centre).sum(axis=1) > radius_m**2
-        colours = None if reading.colors is None else reading.colors[keep]
-        return Cloud(
-            reading.points[keep], colours, reading.sensor_to_world, reading.gravity, reading.frame_id, reading.stamp
-        )
-    depth_m, camera = reading.depth_m.copy(), reading.camera
-    x, y = (np.arange(camera.width) - camera.cx) / camera.fx, (np.arange(camera.height) - camera.cy) / camera.fy
-    for (cx, cy, cz), radius_m in spheres:
-        # A plane through the camera and a row or column of pixels cuts the sphere only if it passes within the radius.
-        columns, rows = (np.flatnonzero(abs(c - t * cz) < radius_m * np.hypot(t, 1)) for c, t in ((cx, x), (cy, y)))
-        if len(columns) and len(rows) and cz > -radius_m:
-            down, across = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
-            z = depth_m[down, across]
-            z[(z * x[across] - cx) ** 2 + (z * y[down, None] - cy) ** 2 + (z - cz) ** 2 < radius_m**2] = 0
-    return replace(reading, depth_m=depth_m)

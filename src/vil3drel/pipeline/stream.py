@@ -15,10 +15,8 @@ import numpy as np
 from vil3drel.core.cues import Cues
 from vil3drel.core.errors import InputError
 from vil3drel.core.frame import Cloud, Frame
-from vil3drel.core.geometry import Vector, transform_points
 from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.inputs.json_file import write_json
-from vil3drel.inputs.moving import moved_cues
 from vil3drel.inputs.transforms import NoTransform, TransformTree
 from vil3drel.perception.crops import central_object
 from vil3drel.perception.mapping import keyframes
@@ -26,11 +24,11 @@ from vil3drel.perception.mapping.following import Followed
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.storage import map_document, read_map
 from vil3drel.perception.mapping.votes import NameVotes
-from vil3drel.perception.people.finder import PeopleTracker
 from vil3drel.perception.perceiver import Perceiver
+from vil3drel.pipeline.bodies import Bodies
 from vil3drel.pipeline.jumps import JumpWatcher
 from vil3drel.pipeline.overlay import with_detections
-from vil3drel.pipeline.readings import Prepared, Sphere, optical_gravity, prepare_reading, sensor_pose, without_spheres
+from vil3drel.pipeline.readings import optical_gravity, prepare_reading, sensor_pose
 from vil3drel.pipeline.world import Keyframe, World
 
 log = logging.getLogger(__name__)
@@ -82,8 +80,7 @@ class SceneStream:
         self._map = self._world = self._new_world()
         self._detected: Scene | None = None
         self._followed: dict[str, Followed] = {}
-        self._trackers: dict[str, PeopleTracker] = {}
-        self._gravity: dict[str, Vector] = {}
+        self._bodies = Bodies(self.config.body, tree)
         self._source, self._jumps = "", JumpWatcher(tree)
         self._busy = self._closed = False
         self._lock = threading.Condition()
@@ -97,18 +94,19 @@ class SceneStream:
         with self._lock:
             if (world := self._world_for(prepared.reading, source)) is None:
                 return
-        cleared, people = self._without_bodies(prepared, source)
-        observation = self.perceiver.segment(cleared)
+        cleared = self._bodies.remove(prepared, source)
+        observation = self.perceiver.segment(cleared.reading)
+        self._bodies.gravity[source] = optical_gravity(observation)
         with self._lock:
-            self._gravity[source] = optical_gravity(observation)
-            self.latest, self.people, self._source = prepared.shown, people, source
+            self.latest, self.people, self._source = prepared.shown, cleared.people, source
+            self.mode += cleared.problem
             if world is not self._world:  # it was cleared or loaded meanwhile
                 return
-            if not world.newest_only and (pose := sensor_pose(cleared)) is not None:
+            if not world.newest_only and (pose := sensor_pose(cleared.reading)) is not None:
                 count = len(observation.scene.objects) - len(observation.surfaces)
-                if jump := self._jumps.jump(cleared, pose, source, count):
+                if jump := self._jumps.jump(cleared.reading, pose, source, count):
                     world.jump(*jump)
-            self._followed[source] = world.follow(observation, source, prepared.turn)
+            self._followed[source] = world.follow(observation, source, prepared.turn, cleared)
             self._lock.notify_all()
         while not self._worker and (keyframe := world.next_keyframe(eager=False)):
             self._name(world, keyframe)
@@ -245,30 +243,6 @@ class SceneStream:
                 return True
         return False
 
-    def _without_bodies(self, prepared: Prepared, source: str) -> tuple[Frame | Cloud, tuple[Cues, ...]]:
-        """The reading with no depth on the robot or on people, and those people."""
-        reading = prepared.reading
-        if spheres := self._spheres(prepared.shown):
-            reading = without_spheres(reading, spheres)
-        if isinstance(reading, Cloud):
-            return reading, ()
-        gravity = self._gravity.get(source) if reading.camera_to_world is None else None
-        people = self._trackers.setdefault(source, PeopleTracker()).update(reading, gravity)
-        if people:
-            reading = replace(reading, depth_m=reading.depth_m * ~np.any([person.mask for person in people], axis=0))
-        return reading, tuple(p.cues if prepared.turn is None else moved_cues(p.cues, prepared.turn) for p in people)
-
-    def _spheres(self, reading: Frame | Cloud) -> list[Sphere]:
-        spheres, pose = [], sensor_pose(reading)
-        for name, radius_m in self.config.body.items():
-            try:
-                centre = (self._tree or TransformTree()).nearest(reading.frame_id, name, reading.stamp)[:3, 3]
-            except NoTransform as error:
-                self.mode += f"; {name} may be mapped as an object: {error}"
-                continue
-            spheres.append((centre if pose is None else transform_points(np.linalg.inv(pose), centre), radius_m))
-        return spheres
-
     def _work(self) -> None:
         while True:
             with self._lock:
@@ -298,7 +272,7 @@ class SceneStream:
                 return
             if not any(other.at_rest for other in world.waiting):
                 world.watchers[keyframe.source].examined(view.reading)
-        refined = self.perceiver.refine(keyframe.observation)
+        refined = keyframe.cleared.refined(keyframe.observation, self.perceiver)
         with self._lock:
             wanted = keyframes.worth_naming(world.objects, world.view_of(keyframe, refined))
         named = self.perceiver.name(refined, wanted)

@@ -12,6 +12,7 @@ from vil3drel.perception.mapping.following import Followed, follow
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.view import View
 from vil3drel.perception.observation import Observation
+from vil3drel.pipeline.bodies import Cleared
 from vil3drel.pipeline.stillness import StillWatcher
 
 # A stamp this far behind the last is a new clock. Two cameras differ by less.
@@ -29,6 +30,7 @@ class Keyframe:
 
     observation: Observation
     source: str
+    cleared: Cleared
     to_origin: Array
     novelty: float
     places: Array
@@ -51,7 +53,7 @@ class World:
     to_output: Array | None = None
     watchers: dict[str, StillWatcher] = field(default_factory=lambda: defaultdict(StillWatcher))
 
-    def follow(self, observation: Observation, source: str, turn: Array | None = None) -> Followed:
+    def follow(self, observation: Observation, source: str, turn: Array | None, cleared: Cleared) -> Followed:
         scene, to_map = observation.scene, self._to_map(observation)
         if self.newest_only:
             self.to_output = to_map.T if turn is None else turn @ to_map.T
@@ -65,7 +67,7 @@ class World:
         followed = follow(self.objects, View(observation, to_map, self.max_range_m), self.newest_only)
         if self.newest_only:
             self.moves = followed.moved_by @ self.moves
-        self._note(followed, source, np.linalg.inv(self.moves) @ to_map)
+        self._note(followed, source, cleared, np.linalg.inv(self.moves) @ to_map)
         return followed
 
     def jump(self, matrix: Array, since: float = -np.inf) -> None:
@@ -110,7 +112,7 @@ class World:
         patience = (0 if eager else PATIENCE_FRAMES) if worth_it else 3 * PATIENCE_FRAMES
         return keyframe.left_behind or keyframe.at_rest or not self.ready or keyframe.age >= patience
 
-    def _note(self, followed: Followed, source: str, to_origin: Array) -> None:
+    def _note(self, followed: Followed, source: str, cleared: Cleared, to_origin: Array) -> None:
         """Keeps the view that shows most that is new, and one that the camera has left for good."""
         view, age = followed.view, 0
         watcher = self.watchers[source]
@@ -135,7 +137,7 @@ class World:
         if followed.novel or at_rest or not self.ready:
             places = np.array([entry.box.center for entry in followed.novel]).reshape(-1, 3)
             self.waiting.append(
-                Keyframe(view.observation, source, to_origin, followed.novelty, places, age, at_rest=at_rest)
+                Keyframe(view.observation, source, cleared, to_origin, followed.novelty, places, age, at_rest=at_rest)
             )
         behind = [keyframe for keyframe in self.waiting if keyframe.left_behind]
         if len(behind) > MAX_WAITING:

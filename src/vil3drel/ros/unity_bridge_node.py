@@ -141,7 +141,7 @@ class BridgeNode(StackNode):
         if reset or last is None or last.episode != now.episode:
             last, passed_s = None, 0.0
             self._clock_s += EPISODE_GAP_S
-            self._outlet.tick(self._clock_s)
+            self._outlet.tick(now, self._clock_s)
             if self._lockstep:
                 self._lockstep.clear_map()
         else:

@@ -11,7 +11,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-import torch._dynamo  # optimisers load it late, and its LLVM crashes if that of OpenGL is there first
 from safetensors.torch import save_file
 from torch import Tensor
 

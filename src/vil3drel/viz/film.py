@@ -31,7 +31,9 @@ def draw_still(frame: Frame, scene: Scene, people: Sequence[Cues], answer: Answe
         if ends[:, 2].min() > 0:
             start, end = frame.camera.project(ends).round().astype(int).tolist()
             cv2.line(color, start, end, RAY_COLOUR, 2, cv2.LINE_AA)
-    small = replace(scene, objects=tuple(item for item in scene.objects if max(item.box.size) < MAX_SHOWN_SIZE_M))
+    target = answer.target.id if answer and answer.target else None
+    shown = (item for item in scene.objects if max(item.box.size) < MAX_SHOWN_SIZE_M or item.id == target)
+    small = replace(scene, objects=tuple(shown))
     picture = draw_picture(small, replace(frame, color=color), [answer] if answer else [], width_px=WIDTH_PX)
     still = np.full((WIDTH_PX * frame.camera.height // frame.camera.width + CAPTION_PX, WIDTH_PX, 3), INK, np.uint8)
     still[: len(picture)] = picture[: len(still)]

@@ -10,11 +10,11 @@ from vil3drel.perception.surfaces import FLOOR, WALL
 from vil3drel.perception.surfels import thinned
 from vil3drel.world.catalogue import CATALOGUE
 
-# An object that is named this surely, rests on something and has the size of its name is no part of another.
-SURE = 0.55
-# A glimpse is forgotten below the first, and so is anything unsupported below the second.
+# How sure a name must be for the map to keep what the image's edge cut off, what floats, and what is on the floor.
+# A thing on a table is kept with no name at all.
 SURE_OF_GLIMPSE = 0.7
 SURE_OF_FLOATING = 0.4
+SURE_ON_FLOOR = 0.12
 # Two parts touch within this, plus this share of the larger one's length: thin joints often give no depth.
 TOUCH_M = 0.01
 TOUCH_SHARE = 0.08
@@ -29,42 +29,43 @@ def assemble(objects: ObjectMap, entries: list[Entry]) -> None:
         hosts = (host for host in things[index + 1 :] if sameness.near(part, host) and _belongs(part, host))
         if host := next(hosts, None):
             things[things.index(host)] = objects.merge(host, part)
-    floor = next((entry for entry in objects.entries if entry.surface == FLOOR), None)
+    floor = objects.floor()
     for entry in things:
         if floor and entry in objects.entries:
             _stand_on(entry, floor)
 
 
-def is_glimpse(entry: Entry) -> bool:
+def is_glimpse(entry: Entry, floor_id: int) -> bool:
     """Something that one view suggested, and that is not worth remembering once the camera has moved on."""
     if entry.clutter or entry.surface or not entry.votes.views or entry.hits > entry.doubts + 2:
         return False
     sureness = entry.votes.sureness
-    if entry.cut_off and (sureness < SURE_OF_GLIMPSE or entry.votes.dwarfs(entry.box)):
-        return True
+    if entry.cut_off:
+        return sureness < SURE_OF_GLIMPSE or entry.votes.dwarfs(entry.box)
+    if entry.support == floor_id:
+        return sureness < SURE_ON_FLOOR or entry.votes.dwarfs(entry.box)
     return not entry.support and sureness < SURE_OF_FLOATING
 
 
 def _stands_alone(entry: Entry) -> bool:
     category = CATALOGUE.get(entry.label)
     placed = entry.support or category is None or category.placement == "wall"
-    return bool(placed) and entry.votes.sureness >= SURE and not entry.votes.dwarfs(entry.box)
+    return bool(placed) and entry.votes.sureness >= sameness.SURE and not entry.votes.dwarfs(entry.box)
 
 
 def _belongs(part: Entry, host: Entry) -> bool:
     furniture = max(host.box.size) > sameness.MIN_FURNITURE_M
     if sameness.alike(part, host):
-        # Small things of one name often touch, and furniture of one name does not without a gap in between.
+        # Small things of one name often stand against each other, so those must overlap.
         joined = _touch(part, host) if furniture else sameness.inside(part, host, 0.005) > 0.2
         return joined and (furniture or not _rests_on(part, host)) and sameness.fit_together(part, host)
-    if (
-        _stands_alone(part)
-        or _rests_on(part, host)
-        or (part.support and part.support == host.support and not furniture and sameness.inside(part, host, 0.01) < 0.3)
-    ):
+    side_by_side = not furniture and part.support == host.support and sameness.inside(part, host, 0.01) < 0.3
+    if _stands_alone(part) or _rests_on(part, host) or side_by_side:
         return False
-    within = sameness.inside(part, host) > 0.7
-    return within or (_touch(part, host) and host.votes.allows(joint_box(part, host)))
+    if sameness.inside(part, host) > 0.85:
+        return True
+    much_smaller = max(part.box.size) < 0.7 * max(host.box.size) or part.votes.sureness < sameness.SURE
+    return much_smaller and _touch(part, host) and host.votes.allows(joint_box(part, host))
 
 
 def _touch(part: Entry, host: Entry) -> bool:
@@ -77,14 +78,14 @@ def _rests_on(part: Entry, host: Entry) -> bool:
     """On its top, or on any level part of it, such as a seat or a shelf."""
     if part.support == host.id and not part.votes.dwarfs(part.box):
         return True
-    return bool(part.support) and part.bottom > host.bottom + host.box.size[2] - RESTING_M
+    return bool(part.support) and part.bottom > host.top - RESTING_M
 
 
 def _stand_on(entry: Entry, floor: Entry) -> None:
     """Furniture whose lower part was hidden reaches down to the floor all the same."""
     category, level = CATALOGUE.get(entry.label), sameness.level(floor)
-    if category and category.placement == "floor" and not entry.support and entry.votes.sureness >= SURE:
-        height_m = entry.bottom + entry.box.size[2] - level
+    if category and category.placement == "floor" and not entry.support and entry.votes.sureness >= sameness.SURE:
+        height_m = entry.top - level
         if 0.6 * category.size[2] < height_m < 1.4 * category.size[2]:
             entry.support = floor.id
             entry.refit(level)

@@ -24,7 +24,7 @@ class Entry:
 
     `solid` means that depth alone has told it from its support. `hits` and `doubts` count the keyframes that saw it as
     an object of its own, and those that did not. `frames` counts all the views of it, and `strikes` the latest ones
-    that saw its place empty. `viewpoint` is where it was seen from when it last grew.
+    that saw its place empty. `viewpoint` and `heading` are the camera's when it last grew.
     """
 
     id: int
@@ -37,6 +37,7 @@ class Entry:
     first_seen: float = 0.0
     last_seen: float = 0.0
     viewpoint: Array = field(default_factory=lambda: np.zeros(3))
+    heading: Array = field(default_factory=lambda: np.zeros(3))
     pixels: int = 0
     cut_off: bool = False
     clutter: bool = False
@@ -64,6 +65,10 @@ class Entry:
     @property
     def bottom(self) -> float:
         return self.box.center[2] - self.box.size[2] / 2
+
+    @property
+    def top(self) -> float:
+        return self.box.center[2] + self.box.size[2] / 2
 
     @property
     def spacing_m(self) -> float:
@@ -106,7 +111,7 @@ class Entry:
         self.support, self.carved = lowest.support or self.support, 0
         self.refit(foot)
         self.samples = _spread_evenly(self.samples, MAX_SURFACE_SAMPLES if self.surface else MAX_SAMPLES, self.box)
-        self.viewpoint = other.viewpoint
+        self.viewpoint, self.heading = other.viewpoint, other.heading
         if other.colours and (other.pixels > self.pixels or not self.colours):  # the closest look gives the colours
             self.colours, self.pixels = other.colours, other.pixels
 

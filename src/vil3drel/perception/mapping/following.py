@@ -27,8 +27,10 @@ SETTLING_FRAMES = 20
 # A piece is new when the map lacks this share of it. A known object grows by any side of which it lacks the second.
 NOVEL_SHARE = 0.5
 GROWTH_SHARE = 0.15
+NEW_SIDE_RISE_M = 0.02
 MIN_NEW_ANGLE_RAD = np.radians(8)
 MOVED_ON_M = 0.2
+TURNED_AWAY_RAD = np.radians(10)
 # A piece that the image's edge cuts off is worth a keyframe only with others, since a better view may follow.
 CUT_OFF_NOVELTY = 0.3
 
@@ -63,8 +65,9 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
             entry.frames, seen[entry] = entry.frames + 1, 0
     for entry in [entry for entry in objects.entries if entry not in seen and (newest_only or entry.label == PERSON)]:
         objects.depart(entry)
+    floor_id = floor.id if (floor := objects.floor()) else -1
     for entry in [
-        entry for entry in objects.entries if is_glimpse(entry) and _has_moved_on(view, entry, entry in seen)
+        e for e in comparison.evidence if _has_moved_on(view, e) and is_glimpse(e, floor_id) and e in objects.entries
     ]:
         objects.demote(entry)
 
@@ -108,8 +111,10 @@ def is_suspect(entry: Entry, evidence: Evidence) -> bool:
     return not entry.clutter and evidence.recoloured
 
 
-def _has_moved_on(view: View, entry: Entry, in_view: bool) -> bool:
-    return not in_view or float(np.linalg.norm(view.position - entry.viewpoint)) > MOVED_ON_M
+def _has_moved_on(view: View, entry: Entry) -> bool:
+    """The camera has driven or turned away from where it saw the entry."""
+    moved_m = np.linalg.norm(view.position - entry.viewpoint)
+    return bool(moved_m > MOVED_ON_M or view.sensor_to_map[:3, 2] @ entry.heading < np.cos(TURNED_AWAY_RAD))
 
 
 def _is_new_side(entry: Entry, piece: Entry, alone: bool) -> bool:
@@ -118,7 +123,10 @@ def _is_new_side(entry: Entry, piece: Entry, alone: bool) -> bool:
     before, now = entry.viewpoint - entry.box.center, piece.viewpoint - entry.box.center
     turned = before @ now < np.cos(MIN_NEW_ANGLE_RAD) * np.linalg.norm(before) * np.linalg.norm(now)
     # From the same place, more of an object is more likely a second object that touches it.
-    return alone and not piece.surface and bool(turned or entry.cut_off) and sameness.fit_together(entry, piece)
+    if not alone or piece.surface or not (turned or entry.cut_off):
+        return False
+    # An object's top shows from any side, so whatever is higher is something else.
+    return piece.top < entry.top + NEW_SIDE_RISE_M + 0.1 * entry.box.size[2] and sameness.fit_together(entry, piece)
 
 
 def _settle(objects: ObjectMap, comparison: Comparison, seen: list[Entry], newest_only: bool) -> Array:

@@ -11,6 +11,7 @@ from vil3drel.core.scene import SceneObject
 from vil3drel.perception.mapping.entry import Entry
 from vil3drel.perception.mapping.sameness import alike, resemblance
 from vil3drel.perception.mapping.view import View
+from vil3drel.perception.surfaces import FLOOR
 
 # This many objects that have gone are remembered, in case they turn up elsewhere.
 MAX_DEPARTED = 100
@@ -37,6 +38,9 @@ class ObjectMap:
         while id_ in self._aliases:
             id_ = self._aliases[id_]
         return next((entry for entry in self.entries if entry.id == id_ and not entry.clutter), None)
+
+    def floor(self) -> Entry | None:
+        return next((entry for entry in self.entries if entry.surface == FLOOR), None)
 
     def near(self, view: View) -> list[Entry]:
         if not self.entries:

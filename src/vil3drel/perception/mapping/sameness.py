@@ -7,6 +7,7 @@ from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 from vil3drel.perception.surfels import thinned
 
 ALIKE = 0.5  # of `NameVotes.likeness`
+SURE = 0.55  # of `NameVotes.sureness`
 MARGIN_M = 0.02
 # Two views of one plane differ by up to this much; a step or a second shelf differs by more.
 SAME_FLOOR_M = 0.12
@@ -24,6 +25,10 @@ MOVED_COLOUR = 70
 
 def alike(a: Entry, b: Entry) -> bool:
     return a.votes.likeness(b.votes) >= ALIKE
+
+
+def surely_differ(a: Entry, b: Entry) -> bool:
+    return min(a.votes.sureness, b.votes.sureness) >= SURE and not alike(a, b)
 
 
 def near(a: Entry, b: Entry, gap_m: float = 0.0) -> bool:
@@ -68,7 +73,7 @@ def same_place(a: Entry, b: Entry) -> bool:
     if not (near(a, b) and can_be_one(a, b)) or a.surface in (FLOOR, WALL):
         return False
     less, more = sorted((inside(a, b), inside(b, a)))
-    if less >= 0.5:
+    if less >= 0.5 and not surely_differ(a, b):
         return True
     reach_m = MARGIN_M + 0.1 * max(*a.box.size, *b.box.size)
     return alike(a, b) and (more >= 0.3 or _touch(a, b, reach_m)) and fit_together(a, b)

@@ -33,6 +33,7 @@ def map_document(objects: ObjectMap, scene: Scene) -> dict[str, Any]:
         samples[:, XYZ] -= entry.box.center
         row["memory"] = {name: getattr(entry, name) for name in (*COUNTS, "surface", "solid", "cut_off")} | {
             "viewpoint": entry.viewpoint.tolist(),
+            "heading": entry.heading.tolist(),
             "views": entry.votes.views,
             "weight": entry.votes.weight,
             "samples": base64.b64encode(samples.astype(STORED).tobytes()).decode(),
@@ -59,7 +60,7 @@ def read_map(path: Path) -> tuple[ObjectMap, Scene]:
 
 
 def _entry(item: SceneObject, stored: Any) -> Entry:
-    memory = fields(stored, "memory", (*COUNTS, "viewpoint", "views", "weight", "samples"))
+    memory = fields(stored, "memory", (*COUNTS, "viewpoint", "heading", "views", "weight", "samples"))
     try:
         values = np.frombuffer(base64.b64decode(memory["samples"], validate=True), STORED).reshape(-1, MISSES)
     except (binascii.Error, TypeError, ValueError):
@@ -73,7 +74,7 @@ def _entry(item: SceneObject, stored: Any) -> Entry:
     votes = NameVotes(item.names, item.names, weight, views) if item.names else NameVotes()
     entry = Entry(item.id, item.box, samples, votes, item.colours, str(memory.get("surface", "")))
     entry.first_seen, entry.last_seen = -np.inf, item.last_seen
-    entry.viewpoint = np.array(as_vector(memory["viewpoint"], "viewpoint"))
+    entry.viewpoint, entry.heading = (np.array(as_vector(memory[key], key)) for key in ("viewpoint", "heading"))
     entry.solid, entry.cut_off = bool(memory.get("solid")), bool(memory.get("cut_off"))
     for name in COUNTS:
         setattr(entry, name, whole_number(memory[name], name))

@@ -115,7 +115,9 @@ class View:
             votes = NameVotes.of(item.names, max(float(pixels[item.id]), 1) ** 0.5 * (CUT_OFF_WEIGHT if cut_off else 1))
             surface, support = observation.surfaces.get(item.id, ""), observation.supports.get(item.id, 0)
             piece = Entry(item.id, box, own, votes, item.colours, surface, support, stamp, stamp, self.position)
-            pieces.append(replace(piece, pixels=int(pixels[item.id]), cut_off=cut_off))
+            pieces.append(
+                replace(piece, heading=self.sensor_to_map[:3, 2], pixels=int(pixels[item.id]), cut_off=cut_off)
+            )
         return pieces
 
     @cached_property

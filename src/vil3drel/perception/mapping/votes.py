@@ -75,10 +75,14 @@ class NameVotes:
     def dwarfs(self, box: Box) -> bool:
         """Whether an object with any of the likely names would be far larger, so that this is a piece at most."""
         likely = self._likely()
-        return bool(likely) and all(_face(box.size) < MIN_FACE_SHARE * _face(category.size) for category in likely)
+        return bool(likely) and all(
+            _face(box.size) < MIN_FACE_SHARE * _face(category.size)
+            or (category.placement == "floor" and box.size[2] < MIN_FACE_SHARE * category.size[2] - SIZE_NOISE_M)
+            for category in likely
+        )
 
     def _likely(self) -> list[Category]:
-        return [CATALOGUE[name] for name, p in self.names if p >= self.names[0][1] / 3 and name in CATALOGUE]
+        return [CATALOGUE[name] for name, p in self.names if p >= self.names[0][1] / 2 and name in CATALOGUE]
 
     def _families(self) -> dict[str, float]:
         families: dict[str, float] = defaultdict(float)

@@ -65,12 +65,12 @@ class Avatar:
             slices.append((height, x.max(), (y.max() + y.min()) / 2, np.ptp(y) / 2))
         return np.array(slices)
 
-    def in_trunk(self, points: Array, margin_m: float) -> Array:
+    def in_trunk(self, points: Array, margin_m: Array) -> Array:
         """For points (n, 3) around the body at rest."""
         (x, y, z), (heights, *columns) = points.T, self.trunk.T
         half_width, middle, half_depth = (np.interp(z, heights, column) for column in columns)
         inside = np.hypot(x / (half_width + margin_m), (y - middle) / (half_depth + margin_m)) < 1
-        return inside & (z > heights[0]) & (z < heights[-1])
+        return inside & (z > heights[0]) & (z < self.joints["neck"][2])
 
     @cached_property
     def _blend(self) -> Array:

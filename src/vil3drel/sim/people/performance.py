@@ -219,6 +219,8 @@ def _touches_nothing(act: Performance, obstacles: Sequence[Box]) -> bool:
         if (np.abs(local) < sizes / 2 + CLEARANCE_M).all(-1).any():
             return False
         at_rest = (points - body.place("waist")) @ body.turn("waist") + act.avatar.joints["waist"]
-        if act.avatar.in_trunk(at_rest, CLEARANCE_M / 2).any():
+        # A hanging hand lies flat against the thigh, but a raised fist needs room.
+        margins = CLEARANCE_M * (0.5 + ease(act.timing.raised(t)) * np.array([0, 1, 1, 1]))
+        if act.avatar.in_trunk(at_rest, margins).any():
             return False
     return True

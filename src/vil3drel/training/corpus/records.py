@@ -13,7 +13,10 @@ RANK_PROBABILITIES = (0.7, 0.11, 0.05, 0.03, 0.02)
 
 @dataclass(frozen=True)
 class Utterance:
-    """`targets` and `anchors` are object ids. With `complete`, no object outside `targets` fits the sentence."""
+    """`targets` and `anchors` are object ids. With `complete`, no object outside `targets` fits the sentence.
+
+    `easy` is the benchmark's own verdict, where its file gives one: "easy" in Nr3D and Sr3D, "unique" in ScanRefer.
+    """
 
     source: str
     scene_id: str
@@ -23,6 +26,7 @@ class Utterance:
     anchors: tuple[int, ...] = ()
     viewpoint: Viewpoint | None = None
     complete: bool = False
+    easy: bool | None = None
 
 
 @dataclass
@@ -34,7 +38,6 @@ class Corpus:
     utterances: list[Utterance] = field(default_factory=list)
     predicted: dict[str, Scene] = field(default_factory=dict)
     detected: dict[str, Scene] = field(default_factory=dict)
-    coarse_labels: dict[str, str] = field(default_factory=dict)
 
     def part_of(self, scene_id: str) -> str:
         """`train`, `held-out` (from train, to choose settings on) or `test`. Scans of one room stay together."""

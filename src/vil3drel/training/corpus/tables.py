@@ -1,7 +1,7 @@
 """The benchmarks as gzipped JSON Lines tables: boxes, labels and mean colours, and optionally objects' points."""
 
+import codecs
 import gzip
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from vil3drel.core.box import Box
-from vil3drel.core.errors import InputError
 from vil3drel.core.scene import UNNAMED, Scene, SceneObject
+from vil3drel.inputs.json_file import blaming, fields, parse_json
 from vil3drel.training.corpus.records import RANK_PROBABILITIES, Corpus, Utterance
 
 _SENTENCE_TABLES = {"nr3d": "nr3d", "nr3d_linked": "nr3d", "sr3d": "sr3d", "scanrefer": "scanrefer"}
@@ -20,14 +20,13 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
     """The rows of a JSON Lines file, gzipped or not, or none if there is no such file."""
     if not path.is_file():
         return []
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     rows = []
-    try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:  # type: ignore[operator]
-            for line in file:
-                rows.append(json.loads(line) if line.strip() else None)
-    except (ValueError, EOFError) as error:
-        raise InputError(f"{path}, line {len(rows) + 1}: {error}") from error
-    return [row for row in rows if row is not None]
+    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+        if line.strip():
+            with blaming(f"{path}, line {number}"):
+                rows.append(fields(parse_json(line), "a line"))
+    return rows
 
 
 def _object(row: dict[str, Any]) -> SceneObject:
@@ -60,7 +59,8 @@ def read_tables(folder: Path, points: bool) -> Corpus:
             scene = Scene(tuple(map(_object, row["objects"])))
             corpus.scenes[scan], corpus.splits[scan] = _with_points(scene, cloud) if points else scene, row["split"]
     for row in read_rows(folder / "pred_labels.jsonl.gz"):
-        if scene := corpus.scenes.get(row["scan_id"]):  # type: ignore[assignment]
+        if row["scan_id"] in corpus.scenes:
+            scene = corpus.scenes[row["scan_id"]]
             names = {
                 o["id"]: tuple(zip(map(_label, o["top5"]), RANK_PROBABILITIES, strict=False)) for o in row["objects"]
             }
@@ -68,10 +68,7 @@ def read_tables(folder: Path, points: bool) -> Corpus:
             corpus.predicted[row["scan_id"]] = replace(scene, objects=objects)
     for row in read_rows(folder / "proposals_val.jsonl.gz"):
         corpus.detected[row["scan_id"]] = Scene(tuple(map(_object, row["objects"])))
-    if (path := folder / "label_map.json").exists():
-        corpus.coarse_labels = {k: v["nyu40class"] for k, v in json.loads(path.read_text(encoding="utf-8")).items()}
 
-    ids = {scan: {o.id for o in scene.objects} for scan, scene in corpus.scenes.items()}
     corpus.utterances = [
         Utterance(
             source,
@@ -80,9 +77,9 @@ def read_tables(folder: Path, points: bool) -> Corpus:
             row["utterance"],
             (row["target_id"],),
             tuple(row.get("anchor_ids") or ()),
+            easy=row.get("easy", row.get("unique")),
         )
         for table, source in _SENTENCE_TABLES.items()
         for row in read_rows(folder / f"{table}.jsonl.gz")
-        if row["target_id"] in ids.get(row["scan_id"], ())
     ]
     return corpus

@@ -13,6 +13,8 @@ from vil3drel.language.colours import told_apart
 from vil3drel.language.grammar.setting import Setting, nouns_for
 from vil3drel.language.grammar.speaker import Reference, Speaker
 from vil3drel.language.spelling import tidy
+from vil3drel.networks.grounder.config import NetworkConfig
+from vil3drel.networks.grounder.vocabulary import sentence_vocabulary
 from vil3drel.training.grounder.example import Example, role_table
 from vil3drel.training.grounder.observing import Observer, lookalikes
 from vil3drel.training.grounder.typing_noise import roughen
@@ -23,6 +25,13 @@ from vil3drel.world.tabletops import generate_tabletop
 
 # The shares of sentences that fit several objects, and none. Calibrated probabilities assume these.
 SEVERAL, ABSENT = 0.1, 0.11
+
+
+def rare_words(config: NetworkConfig) -> list[str]:
+    """The later half of the vocabulary, which holds no word of grammar."""
+    numbers = sentence_vocabulary(config).words
+    words = sorted((word for word in numbers if word.isascii() and word.isalpha()), key=numbers.__getitem__)
+    return words[len(words) // 2 :]
 
 
 class Generator:

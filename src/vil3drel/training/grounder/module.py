@@ -15,11 +15,20 @@ from vil3drel.networks.grounder.model import ViL3DRel
 from vil3drel.networks.grounder.weights import find_weights
 from vil3drel.training.grounder import losses
 from vil3drel.training.grounder.example import Example, stack_examples
+from vil3drel.training.grounder.muon import Muon
 from vil3drel.training.grounder.recipe import Recipe
 from vil3drel.training.grounder.recorded import Recorded
 from vil3drel.training.grounder.stream import Batches
 
 TEXT_RATE = 0.1  # a pretrained text encoder learns at this share of the rate
+MIN_MUON_SIDE = 96  # narrower matrices read raw features or give logits, and AdamW suits those
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether the hardware computes in bfloat16. Where it is only emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 class GrounderModule(lightning.LightningModule):
@@ -72,23 +81,22 @@ class GrounderModule(lightning.LightningModule):
         return loss
 
     def configure_optimizers(self) -> Any:
-        recipe, groups = self.recipe, {}
+        recipe = self.recipe
+        groups: dict[object, dict[str, Any]] = {}
         for name, parameter in self.named_parameters():
             if parameter.requires_grad:
-                rate = recipe.learning_rate * (TEXT_RATE if ".bert." in name else 1)
+                pretrained = ".bert." in name
+                muon = recipe.muon and not pretrained and parameter.ndim == 2 and min(parameter.shape) >= MIN_MUON_SIDE
+                rate = recipe.learning_rate * (TEXT_RATE if pretrained else 1)
                 decay = recipe.weight_decay if parameter.ndim > 1 else 0
-                groups.setdefault((rate, decay), {"params": [], "lr": rate, "weight_decay": decay})["params"].append(
-                    parameter
-                )  # type: ignore[attr-defined]
-        optimizer = torch.optim.AdamW(list(groups.values()), betas=(0.9, 0.98), fused=True)
+                group = {"params": [], "lr": rate, "weight_decay": decay, "muon": muon}
+                groups.setdefault((rate, decay, muon and parameter.shape), group)["params"].append(parameter)
+        optimizer = Muon(list(groups.values()), torch.bfloat16 if has_bf16(self.device) else torch.float32)
 
         def share(step: int) -> float:
             return min((step + 1) / (recipe.warm_up + 1), 1) * (1 + math.cos(math.pi * min(step / recipe.steps, 1))) / 2
 
         return [optimizer], [{"scheduler": torch.optim.lr_scheduler.LambdaLR(optimizer, share), "interval": "step"}]
-
-    def on_before_optimizer_step(self, optimizer: Any) -> None:
-        torch.nn.utils.clip_grad_norm_([p for group in optimizer.param_groups for p in group["params"]], 5.0)
 
     def predictions(self, examples: list[Example]) -> Iterator[tuple[Tensor, Tensor]]:
         """The logits and the truth, a batch at a time."""

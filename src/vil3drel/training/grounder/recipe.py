@@ -32,6 +32,8 @@ class Recipe:
     learning_rate: float = 1e-3
     warm_up: int = 200
     weight_decay: float = 0.01
+    # Muon for the hidden matrices. Without it, everything learns by AdamW, as in the paper.
+    muon: bool = True
     rotate: bool = False
     seed: int = 0
 

@@ -22,7 +22,7 @@ from vil3drel.networks.runtime import choose_device
 from vil3drel.training.corpus.reader import read_corpus
 from vil3drel.training.grounder import pointnet_training
 from vil3drel.training.grounder.curves import draw_curves
-from vil3drel.training.grounder.module import GrounderModule
+from vil3drel.training.grounder.module import GrounderModule, has_bf16
 from vil3drel.training.grounder.recipe import GENERATED, Recipe
 from vil3drel.training.grounder.recorded import Recorded
 from vil3drel.training.grounder.stream import VALIDATION_SENTENCES, Batches, validation_sets
@@ -44,13 +44,6 @@ class _Validate(lightning.Callback):
             module.print(
                 f"step {trainer.global_step}, {time.monotonic() - self._started:.0f} s, held out: {figures}", flush=True
             )
-
-
-def has_bf16(device: torch.device) -> bool:
-    """Whether the hardware computes in bfloat16. Where it is only emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _claim(out: Path, recipe: Recipe, data: Path | None) -> None:

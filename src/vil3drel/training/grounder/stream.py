@@ -13,22 +13,14 @@ from torch.utils.data import IterableDataset, get_worker_info
 from vil3drel.core.errors import InputError
 from vil3drel.core.geometry import Array
 from vil3drel.core.layout import Layout
-from vil3drel.networks.grounder.vocabulary import sentence_vocabulary
 from vil3drel.training.grounder.example import Example, stack_examples
-from vil3drel.training.grounder.generated import Generator
+from vil3drel.training.grounder.generated import Generator, rare_words
 from vil3drel.training.grounder.recipe import DESCRIBED, GENERATED, RECORDED, Recipe
 from vil3drel.training.grounder.recorded import Recorded
 
 # Batches are cut from a pool sorted by size, which spares padding. Larger pools make batches less varied.
 POOL_SENTENCES = 512
 VALIDATION_SENTENCES = 2000
-
-
-def rare_words(recipe: Recipe) -> list[str]:
-    """The later half of the vocabulary, which holds no word of grammar."""
-    numbers = sentence_vocabulary(recipe.network).words
-    words = sorted((word for word in numbers if word.isascii() and word.isalpha()), key=numbers.__getitem__)
-    return words[len(words) // 2 :]
 
 
 def _sources(generator: Generator, recorded: Recorded | None) -> dict[str, Callable[[], Iterator[Example]]]:
@@ -68,7 +60,9 @@ class Batches(IterableDataset[dict[str, Array]]):
     def __iter__(self) -> Iterator[dict[str, Array]]:
         recipe, worker = self.recipe, get_worker_info()
         rng = Random(f"{recipe.seed} {self.start} {self.rank} {worker.id if worker else 0}")
-        streams = {name: _endless(s) for name, s in _sources(Generator(rng, rare_words(recipe)), self.recorded).items()}
+        streams = {
+            name: _endless(s) for name, s in _sources(Generator(rng, rare_words(recipe.network)), self.recorded).items()
+        }
         step, size = self.start, recipe.batch_size
         count = max(1, POOL_SENTENCES // size)
         while True:
@@ -89,7 +83,7 @@ def validation_sets(
         for utterance in sorted(recorded.corpus.select("held-out"), key=lambda u: zlib.crc32(u.text.encode())):
             if len(examples := sets.setdefault(utterance.source, [])) < most:
                 examples.append(recorded.plain(utterance)[0])
-    generator = Generator(Random("validation"), rare_words(recipe), held_out=True)
+    generator = Generator(Random("validation"), rare_words(recipe.network), held_out=True)
     for name in GENERATED:
         if recipe.mix.get(name):
             stream = _endless(getattr(generator, name))
