@@ -18,11 +18,11 @@ ROBOT = [
     "onnxruntime>=1.18",
     "onnxscript",
     "opencv-python-headless>=4.8",
-    "pillow",
+    "pillow>=10.1",
     "platformdirs",
     "python-neo-lzf",
     "pyyaml",
-    "rich",
+    "rich>=13",
     "rosbags>=0.11.9",
     "safetensors",
     "scipy>=1.11",
@@ -31,17 +31,17 @@ ROBOT = [
     "torch>=2.6",
     "torchvision",
     "transformers>=5",
-    "trimesh",
+    "trimesh>=4",
     "typer>=0.12",
 ]
 EXTRAS = {
     "speech": ["silero-vad>=5", "sounddevice", "soundfile", "soxr"],
     "sim": ["matplotlib", "moderngl"],
     "ray": ["ray"],
-    "unity": ["mlagents-envs==0.28.0"],
-    "train": ["lightning"],
+    "unity": ["grpcio", "mlagents-envs==0.28.0", "protobuf"],
+    "train": ["lightning", "matplotlib", "scikit-learn"],
     "benchmarks": ["open3d-cpu; platform_machine == 'x86_64'", "open3d; platform_machine != 'x86_64'", "psutil"],
-    "test": ["hypothesis", "piper-tts", "playwright", "psutil", "pytest"],
+    "test": ["hypothesis", "piper-tts", "playwright", "psutil", "pytest>=8"],
 }
 
 

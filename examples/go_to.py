@@ -41,6 +41,8 @@ while answer.status in (Answer.AMBIGUOUS, Answer.CONFLICT):
     answer = ask(input("> "))
 if not answer.stand_off:
     sys.exit("There is nowhere to go.")
+if not goals.get_subscription_count():
+    sys.exit("Nothing listens on /goal_pose. Is Nav2 running?")
 
 goal = PoseStamped(pose=answer.stand_off[0])
 goal.header.frame_id = answer.header.frame_id  # a zero stamp asks TF for its newest transform

@@ -2,6 +2,9 @@
 std_msgs/Header header
 SceneObject[] objects
 
+# Changes when the objects' ids lose their meaning, as when perception starts again. Your own node may leave it 0.
+uint32 map_id
+
 # Points down in the header's frame. All zeros means that z is up.
 geometry_msgs/Vector3 gravity
 

@@ -7,6 +7,7 @@ from importlib import import_module
 import typer
 
 from vil3drel.core.errors import Vil3drelError
+from vil3drel.core.extras import naming_missing_libraries
 
 
 def collect_commands(package_name: str, description: str | None = None) -> typer.Typer:
@@ -26,7 +27,8 @@ def collect_commands(package_name: str, description: str | None = None) -> typer
 
 def main() -> None:
     try:
-        collect_commands("vil3drel.cli", import_module("vil3drel").__doc__)(prog_name="vil3drel")
+        with naming_missing_libraries():
+            collect_commands("vil3drel.cli", import_module("vil3drel").__doc__)(prog_name="vil3drel")
     except (Vil3drelError, OSError) as error:
         print(f"vil3drel: {error}", file=sys.stderr)
         sys.exit(2)

@@ -47,6 +47,9 @@ class AnswerOutlet:
         if self._scenes.scene and self._markers.get_subscription_count():
             self._markers.publish(markers.answer_markers(convert.answer_from(answer), self._scenes.scene))
 
+    def forget_target(self) -> None:
+        self._followed = None
+
     def show_rays(self, cues: Cues, frame_id: str) -> None:
         if self._markers.get_subscription_count():
             self._markers.publish(markers.ray_markers(cues, frame_id))

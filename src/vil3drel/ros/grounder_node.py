@@ -125,6 +125,7 @@ class GrounderNode(StackNode):
     def _on_scene(self, scene: Scene | None) -> None:
         if scene is None:
             self._talk.forget()
+            self._outlet.forget_target()
             return
         self._cues.use_frame(scene.frame_id)
         self._grounder.prepare(scene)

@@ -3,10 +3,11 @@
 from typing import Any
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from vil3drel.ros.plan import RESPAWN_DELAY_S, NodePlan, plan, read_launch
+from vil3drel.ros.plan import RESPAWN_DELAY_S, STOP_WAIT_S, NodePlan, plan, read_launch
+from vil3drel.ros.start import BAD_SETTINGS
 
 
 def describe(name: str) -> LaunchDescription:
@@ -24,6 +25,9 @@ def describe(name: str) -> LaunchDescription:
 
 
 def _action(node: NodePlan) -> Node:
+    def stop_on_bad_settings(event: Any, _: Any) -> Shutdown | None:
+        return Shutdown(reason=f"the {node.name} node could not start") if event.returncode == BAD_SETTINGS else None
+
     return Node(
         package=node.package,
         executable=node.executable,
@@ -35,4 +39,6 @@ def _action(node: NodePlan) -> Node:
         output="screen",
         respawn=node.package == "vil3drel",
         respawn_delay=RESPAWN_DELAY_S,
+        sigterm_timeout=str(STOP_WAIT_S),
+        on_exit=stop_on_bad_settings,
     )

@@ -52,7 +52,7 @@ class MapServices:
 
     def _clear_map(self, *_: Any) -> str:
         self._stream.clear()
-        self._outlet.mark_changed()
+        self._outlet.mark_replaced()
         return "the map is empty"
 
     def _save_map(self, request: Any, response: Any) -> str:
@@ -67,7 +67,7 @@ class MapServices:
             saved = ", ".join(sorted(file.stem for file in path.parent.glob("[!.]*.json"))) or "none"
             raise InputError(f"there is no map {path.stem!r} in {path.parent}. It has: {saved}")
         self._stream.load(path)
-        self._outlet.mark_changed()
+        self._outlet.mark_replaced()
         response.path = str(path)
         return "loaded"
 

@@ -18,6 +18,7 @@ from vil3drel.ros.isolation import isolate
 from vil3drel.ros.parameter_file import read_parameters
 
 RESPAWN_DELAY_S = 1.0
+STOP_WAIT_S = 30.0  # time for a node to finish naming the frame that it is on
 # The launch argument that names each of a camera's topics, and the relative name that the node subscribes to.
 CAMERA_TOPICS = {
     "color": "color/image_raw",

@@ -1,6 +1,7 @@
 """Publishes what perception knows: `objects` and `cues`, and for rviz `markers` and `cloud`."""
 
 import math
+import random
 import time
 from collections.abc import Callable
 
@@ -29,6 +30,7 @@ class SceneOutlet:
         self._cloud = node.publisher(PointCloud2, "cloud", depth=1)
         self._message, self.changed = msg.Scene(), False
         self._data_s, self._published_s = math.inf, -math.inf
+        self.mark_replaced()
 
     @property
     def age_s(self) -> float:
@@ -38,6 +40,11 @@ class SceneOutlet:
     def mark_changed(self) -> None:
         self.changed = True
         self._wake()
+
+    def mark_replaced(self) -> None:
+        """For a map whose ids may mean other objects than before."""
+        self._map_id = random.randrange(1, 2**32)
+        self.mark_changed()
 
     def mark_fresh(self, arrived_s: float) -> None:
         self._data_s, self.changed = arrived_s, True
@@ -51,9 +58,10 @@ class SceneOutlet:
         if time.monotonic() - self._published_s < (period_s if self.changed else max(period_s, HEARTBEAT_S)):
             return
         changed, self.changed, self._published_s = self.changed, False, time.monotonic()
-        naming, scene, reading = self._stream.naming, self._stream.scene(), self._stream.latest
+        map_id, naming, scene, reading = self._map_id, self._stream.naming, self._stream.scene(), self._stream.latest
         if changed:
             self._message = convert.scene_message(scene) if scene else msg.Scene()
+            self._message.map_id = map_id
         if scene and self._data_s == math.inf:  # a saved map, loaded before any camera has started
             self._data_s = self._node.running_s()
         self._message.age_s = self.age_s if scene else math.inf

@@ -23,6 +23,7 @@ class SceneSource:
         self.scene: Scene | None = None
         self._node, self._fixed_frame, self._changed = node, fixed_frame, changed
         self._problem, self._age_s, self._arrived_s = "", math.inf, 0.0
+        self._map_id = 0
         self._objects = node.listen(msg.Scene, "objects", self._on_objects, depth=1, replay=True)
         self._detections = node.listen(Detection3DArray, "detections", self._on_detections, depth=1, replay=True)
 
@@ -45,11 +46,13 @@ class SceneSource:
 
     def _on_objects(self, message: msg.Scene) -> None:
         self._problem = message.problem
-        if message.age_s != math.inf:
-            self._take(lambda: convert.scene_from(message), max(0.0, message.age_s))
-        elif self._node.count_publishers(self._objects.topic) == 1 and self.scene is not None:
-            self.scene, self._age_s = None, math.inf  # perception has started afresh
+        has_data = message.age_s != math.inf
+        # An idle perception node must not wipe out the scene of a user's own node, whose id is 0.
+        if message.map_id != self._map_id and (has_data or self._map_id):
+            self.scene, self._age_s, self._map_id = None, math.inf, message.map_id
             self._changed(None)
+        if has_data:
+            self._take(lambda: convert.scene_from(message), max(0.0, message.age_s))
 
     def _on_detections(self, message: Detection3DArray) -> None:
         if not self._node.count_publishers(self._objects.topic):  # else perception maps them

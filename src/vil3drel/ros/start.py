@@ -4,14 +4,16 @@ import logging
 import os
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 from vil3drel.core.errors import SetupError, Vil3drelError
+from vil3drel.core.extras import naming_missing_libraries
 
+BAD_SETTINGS = 2  # a node's exit status when starting it again would fail again
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 FIXES = {
     "rclpy": "source your ROS 2 installation, or use ./run in a checkout",
@@ -30,22 +32,26 @@ def require_ros() -> None:
 def run(name: str) -> None:
     # Idle BLAS workers spin, and would take cores from the networks and the other nodes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for number in STOP_SIGNALS:
-        signal.signal(number, _interrupt_once)
+    _on_stop(_interrupt_once)
     try:
         require_ros()
-        _spin(name)
+        with naming_missing_libraries():
+            _spin(name)
     except KeyboardInterrupt:
         pass
     except Vil3drelError as error:
         print(f"vil3drel {name}: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(BAD_SETTINGS)
+
+
+def _on_stop(handler: Callable[..., None] | signal.Handlers) -> None:
+    for number in STOP_SIGNALS:
+        signal.signal(number, handler)
 
 
 def _interrupt_once(*_: Any) -> None:
     """Ctrl-C comes twice, from the terminal and from the launcher. The second must not break off the clean-up."""
-    for number in STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+    _on_stop(signal.SIG_IGN)
     raise KeyboardInterrupt
 
 
@@ -63,9 +69,12 @@ def _spin(name: str) -> None:
         refuse_misspellings(node)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        # Python sees a signal only between callbacks. Every node has a timer, so that is within half a second.
-        with suppress(KeyboardInterrupt):
-            executor.spin()
+        # An exception would break into a callback, and lose its answer. Every node's timer ends a wait within 0.5 s.
+        signals: list[int] = []
+        _on_stop(lambda number, _: signals.append(number))
+        while not signals:
+            executor.spin_once()
+        _on_stop(signal.SIG_IGN)
         node.close()
         node.destroy_node()
     finally:

@@ -12,13 +12,11 @@ from collections.abc import Sequence
 from typing import IO, Any
 
 from vil3drel.core.errors import SetupError
-from vil3drel.ros.plan import RESPAWN_DELAY_S, NodePlan
-from vil3drel.ros.start import require_ros
+from vil3drel.ros.plan import RESPAWN_DELAY_S, STOP_WAIT_S, NodePlan
+from vil3drel.ros.start import BAD_SETTINGS, require_ros
 
 log = logging.getLogger(__name__)
 
-STOP_WAIT_S = 15.0  # time for a node to finish the frame that it is on
-BAD_SETTINGS = 2  # a node's exit status when starting it again would fail again
 PR_SET_PDEATHSIG = 1
 
 
