@@ -6,4 +6,5 @@ batch_size: 128
 learning_rate: 1.5e-3
 rotate: true
 role_loss: 0
+hint_loss: 0
 pointnet_steps: 2000

@@ -22,3 +22,4 @@ warm_up: 5000
 muon: false
 rotate: true
 role_loss: 0
+hint_loss: 0

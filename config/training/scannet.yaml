@@ -8,3 +8,4 @@ batch_size: 512
 learning_rate: 7.0e-4
 warm_up: 100
 weight_decay: 0.05
+hint_loss: 0.1

@@ -30,7 +30,7 @@ def colour(setting: Setting, target: int, group: Array) -> Clause:
     word = rng.choice(_OTHER_WORDS.get(name, (name,))) if rng.random() < 0.25 else name
     if rng.random() < 0.05:
         word += f" and {rng.choice(('white', 'black', rng.choice(COLOUR_WORDS)))}"
-    return Clause("colour", np.array(verdict, np.int8), {"c": word})
+    return Clause("colour", np.array(verdict, np.int8), {"c": word, "colour": name})
 
 
 def shade(setting: Setting, target: int, group: Array) -> Clause | None:

@@ -36,6 +36,10 @@ def _parse(line: str) -> list[Any]:
     return stack[0][0]
 
 
+def clause_kinds() -> list[str]:
+    return list(_book()["clauses"])
+
+
 def plural(noun: str) -> str:
     head, of, rest = noun.partition(" of ")
     if head.endswith(("ss", "x", "ch", "sh")):

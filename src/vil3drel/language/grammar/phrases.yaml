@@ -78,6 +78,7 @@ clauses:
   side nth: {is: ["{|the }$nth {|one }from {the|the|your|my} $s", "{|the }$nth {on|to} the $s", "$nth {counting|starting} from the $s"], adj: ["$nth $smost"], split: ["from {the|the|your|my} $s"]}
   side middle: {adj: ["{middle|middle|center|central|centre}"], is: ["in the {middle|middle|center|centre}", "{|in }between the {other two|others|two others}", "in the middle of the {row|others|other two|group}"]}
   side half: {is: ["on @my @side", "on the $s side of the {table|room|desk}", "to @my $s", "{over|off} to @my $s"]}
+  table corner: {adj: ["$d $s", "$d $s corner"], is: ["{in|at} the $d $s{| corner| corner of the table}", "{at|in} the $d on the $s", "on the $s {at|in} the $d"]}
   range least: {adj: ["{closest|nearest|closer|nearer|front|frontmost|near|first}"], is: ["@closest @me", "@closest @me", "{in front|in the front|at the front|up front|closest|nearest|in the foreground|right in front of {me|you}}"]}
   range most: {adj: ["{farthest|furthest|farther|further|far|back|rear|most distant|last}"], is: ["@farthest @me", "@farthest @me", "{in the back|at the back|in back|at the rear|{farthest|furthest|further} {away|back}|in the background|at the far end|behind the {others|other one}|behind}"]}
   range nth least: {adj: ["$nth {closest|nearest}"], is: ["{|the }$nth from the front", "$nth {closest|nearest} to @me"], split: ["from {the front|me|you}"]}

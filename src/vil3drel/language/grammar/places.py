@@ -147,6 +147,24 @@ def half(setting: Setting, target: int, group: Array) -> Clause | None:
     return Clause("side half", setting.only(target), {"s": side}, relative=True)
 
 
+def region(setting: Setting, target: int, group: Array) -> Clause | None:
+    """A ninth of the tabletop. Rivals are told apart only by corners, as rankings cover the other parts."""
+    r, things = setting.relations, setting.called("thing") == HOLDS
+    if not setting.is_tabletop or not things[target] or things.sum() < 3:
+        return None
+    seen = (r.places - r.eye) * np.conj(r.facing)
+    places = np.stack([-seen.imag, seen.real], axis=1)
+    low, high = places[things].min(axis=0), places[things].max(axis=0)
+    places = (2 * places - low - high) / (high - low + 0.05)
+    right, back = direction = np.sign(places[target]) * (np.abs(places[target]) > 0.25)
+    slots = {"s": "right" if right > 0 else "left", "d": "back" if back > 0 else "front"}
+    if right and back:
+        behind = (places[target] - places) @ direction
+        return Clause("table corner", judge(behind == 0, behind > 0.5), slots, relative=True)
+    kind = "side end" if right else "range most" if back > 0 else "range least" if back else "side middle"
+    return Clause(kind, setting.only(target), slots if right else {}, relative=True) if len(group) == 1 else None
+
+
 PLACES: dict[ClauseMaker, float] = {
-    near: 9, stacked: 11, direction: 11, between: 3.5, across_room: 2.5, in_room: 3, company: 2, half: 1,
+    near: 9, stacked: 11, direction: 11, between: 3.5, across_room: 2.5, in_room: 3, company: 2, half: 1, region: 4,
 }  # fmt: skip

@@ -155,7 +155,8 @@ def side(setting: Setting, target: int, group: Array) -> Clause | None:
     if position is None:
         return None
     kind = "side middle" if position[0] == "middle" else "side nth" if position[1] else "side end"
-    slots |= {"s": "left" if position[0].endswith("least") else "right", "nth": position[1]}
+    if kind != "side middle":
+        slots |= {"s": "left" if position[0].endswith("least") else "right", "nth": position[1]}
     clause = Clause(kind, setting.only(target), slots, anchors, relative=True)
     if lead and (kind != "side middle" or anchors or setting.rng.random() < 0.3):
         count = COUNTS[len(group)] if len(group) < len(COUNTS) else "many"

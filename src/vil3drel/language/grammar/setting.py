@@ -47,6 +47,12 @@ class Clause:
     lead: str = ""
     negated: bool = False
 
+    @property
+    def gist(self) -> list[str]:
+        """What it says, whatever the wording."""
+        slots = [self.slots.get(name, "") for name in ("s", "d", "nth", "colour")]
+        return [self.kind, *slots, "not" * self.negated]
+
 
 @dataclass
 class Mention:

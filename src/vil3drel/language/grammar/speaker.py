@@ -7,12 +7,14 @@ import numpy as np
 
 from vil3drel.core.geometry import Array
 from vil3drel.language.grammar import attributes, places, rankings
-from vil3drel.language.grammar.phrasebook import plural
+from vil3drel.language.grammar.phrasebook import ORDINALS, clause_kinds, plural
 from vil3drel.language.grammar.setting import GENERAL_NOUNS, Clause, ClauseMaker, Setting
 from vil3drel.language.grammar.wording import sentence, words_for
 from vil3drel.language.relations import FAILS, HOLDS
+from vil3drel.world.paint import COLOUR_WORDS
 
 TRIES = 14
+GISTS = (*clause_kinds(), *COLOUR_WORDS, *ORDINALS, "left", "right", "front", "back", "not")
 
 
 class _Makers:
@@ -37,7 +39,8 @@ class Reference:
     """A sentence and the truth about it, as indices of objects.
 
     `targets` fit it, `named` fit its noun, and `anchors` are the other objects that it mentions. Without the objects in
-    `making_true`, nothing would fit. `coloured` says that it depends on the target's colour.
+    `making_true`, nothing would fit. `coloured` says that it depends on the target's colour. `gist` holds those of
+    `GISTS` that it uses.
     """
 
     text: str
@@ -46,6 +49,7 @@ class Reference:
     anchors: tuple[int, ...] = ()
     making_true: tuple[int, ...] = ()
     coloured: bool = False
+    gist: tuple[str, ...] = ()
 
 
 class Speaker:
@@ -107,6 +111,7 @@ class Speaker:
             anchors=tuple(anchor for clause in clauses for anchor in clause.anchors),
             making_true=tuple(np.flatnonzero(np.min([verdict, *plain], axis=0) > FAILS)),
             coloured=any(clause.kind == "colour" and not clause.negated for clause in clauses),
+            gist=tuple(word for clause in clauses for word in clause.gist if word in GISTS),
         )
 
     def _vague(self, target: int, group: Array, general: bool) -> tuple[list[Clause], Array, int] | None:

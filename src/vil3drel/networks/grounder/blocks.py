@@ -24,6 +24,18 @@ def mlp(inputs: int, hidden: int, outputs: int, dropout: float = 0.0) -> nn.Sequ
     return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, outputs))
 
 
+class GatedFeedForward(nn.Module):
+    """GEGLU. Its products let a word's feature choose among an object's."""
+
+    def __init__(self, width: int, hidden: int, dropout: float):
+        super().__init__()
+        self.gate, self.value = nn.Linear(width, hidden), nn.Linear(width, hidden)
+        self.dropout, self.output = nn.Dropout(dropout), nn.Linear(hidden, width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.output(self.dropout(nn.functional.gelu(self.gate(x)) * self.value(x)))
+
+
 class Attention(nn.Module):
     def __init__(self, width: int, heads: int):
         super().__init__()

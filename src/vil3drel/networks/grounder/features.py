@@ -19,7 +19,7 @@ def _differences(values: Tensor) -> Tensor:
 
 
 def _length(vectors: Tensor) -> Tensor:
-    return (vectors.square().sum(-1, keepdim=True) + 1e-12).sqrt()
+    return vectors.square().sum(-1, keepdim=True).clamp(min=1e-12).sqrt()  # the ONNX export drops a tiny addend
 
 
 def aligned_boxes(boxes: Tensor) -> Tensor:

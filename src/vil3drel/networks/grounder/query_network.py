@@ -36,7 +36,7 @@ class QueryNetwork(nn.Module):
         self.per_object = mlp(width, width, 4, config.head_dropout)
         self.nothing = mlp(width, width // 2, 1, config.head_dropout)
         if self.enriched:
-            self.read = nn.Linear(2 * width, width)
+            self.read, self.stress = nn.Linear(2 * width, width), nn.Linear(width, width)
         self.log_temperature = nn.Parameter(torch.zeros(()))  # fitted after training, so it gets no gradient there
 
     def _read_own_words(self, words: Tensor, text: Tensor, names: Tensor, index: Tensor, weight: Tensor) -> Tensor:
@@ -65,6 +65,7 @@ class QueryNetwork(nn.Module):
         x = objects
         if self.enriched:
             x = x + self._read_own_words(words * word_mask[..., None], text, names, name_index, name_weight)
+            x = x + objects * self.stress(text[:, :1])
         object_bias, text_bias = padding_bias(mask), padding_bias(word_mask)
         hidden, to_objects, to_words = [x], [], []
         for layer in self.layers:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from vil3drel.networks.grounder.blocks import Attention, mlp, split_heads
+from vil3drel.networks.grounder.blocks import Attention, GatedFeedForward, mlp, split_heads
 from vil3drel.networks.grounder.config import NetworkConfig
 
 
@@ -19,8 +19,8 @@ class SpatialAttention(nn.Module):
             self.gate = nn.Linear(width, self.gate_heads * (pair_width + 1))
         elif self.fusion != "none":
             self.gate = nn.Linear(pair_width, heads if self.fusion == "bias" else width)
-        # Each head also reports where the objects that it chose are, and how many passed its gate.
-        self.report = nn.Linear(heads * (pair_width + 1), width) if config.enriched else None
+        # Each head also reports where the objects that it chose are, how well they passed its gate, and how many did.
+        self.report = nn.Linear(heads * (pair_width + 2), width) if config.enriched else None
 
     def forward(self, x: Tensor, sentence: Tensor, pairs: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
         """x (batch, n, width); sentence (batch, 1, width); pairs (batch, n, n, features)."""
@@ -42,9 +42,9 @@ class SpatialAttention(nn.Module):
         gathered = attention.gather(weights, x)
         if self.report is not None:
             count = (passed * torch.sigmoid(content)).sum(-1, keepdim=True).transpose(1, 2)
-            gathered = gathered + self.report(
-                torch.cat([weights.transpose(1, 2) @ pairs, (count + 1).log()], -1).flatten(2)
-            )
+            where = weights.transpose(1, 2) @ pairs
+            how_well = (where * gate[..., 1:]).sum(-1, keepdim=True)
+            gathered = gathered + self.report(torch.cat([where, how_well, (count + 1).log()], -1).flatten(2))
         return gathered, weights
 
 
@@ -53,7 +53,11 @@ class FusionLayer(nn.Module):
         super().__init__()
         self.words_first = config.enriched
         self.spatial, self.cross = SpatialAttention(config, pair_width), Attention(config.width, config.heads)
-        self.feed_forward = mlp(config.width, config.feed_forward, config.width, config.dropout)
+        self.feed_forward = (
+            GatedFeedForward(config.width, 2 * config.feed_forward // 3, config.dropout)  # as many weights
+            if config.enriched
+            else mlp(config.width, config.feed_forward, config.width, config.dropout)
+        )
         self.spatial_norm, self.cross_norm, self.last_norm = (nn.LayerNorm(config.width) for _ in range(3))
         self.dropout = nn.Dropout(config.dropout)
 

@@ -93,7 +93,9 @@ class Generator:
         for reference, absent in self.references(truth):
             if absent and len(reference.making_true) == 1 and rng.random() < 0.4 and (other := altered(reference)):
                 named = reference.named if reference.coloured else ()
-                yield Example(other, reference.text, role_table(len(seen), (), named, reference.anchors))
+                yield Example(
+                    other, reference.text, role_table(len(seen), (), named, reference.anchors), gist=reference.gist
+                )
             elif example := self.example(seen, reference, absent, missed=0.08 * observer.doubt):
                 yield example
 
@@ -132,4 +134,8 @@ class Generator:
         if absent:
             kept[list(reference.making_true if rng.random() < 0.6 else reference.named)] = False
         roles = role_table(len(seen), reference.targets, reference.named, reference.anchors)
-        return Example(seen, reference.text, roles, classes=classes).keeping(kept) if kept.any() else None
+        return (
+            Example(seen, reference.text, roles, classes=classes, gist=reference.gist).keeping(kept)
+            if kept.any()
+            else None
+        )

@@ -4,10 +4,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from vil3drel.language.grammar.speaker import GISTS
 from vil3drel.networks.grounder.blocks import mlp
 from vil3drel.networks.grounder.config import NetworkConfig
 from vil3drel.networks.grounder.query_network import Prediction
-from vil3drel.training.grounder.example import FITS
+from vil3drel.training.grounder.example import ANCHOR, FITS
+
+ANCHOR_HEADS = 2
 
 
 def meant_truth(batch: dict[str, Tensor]) -> Tensor:
@@ -22,6 +25,31 @@ def role_loss(prediction: Prediction, batch: dict[str, Tensor]) -> Tensor:
     losses = binary_cross_entropy_with_logits(prediction.roles.float(), batch["roles"], weights, reduction="none")
     # Most objects are plain negatives, so a mean over them would count for too little.
     return (losses.sum((1, 2)) / batch["mask"].sum(1).sqrt()).mean()
+
+
+def anchor_attention_loss(prediction: Prediction, batch: dict[str, Tensor]) -> Tensor:
+    """After the first layer, two heads of a target should look at the other things that the sentence mentions."""
+    anchors = batch["roles"][..., ANCHOR]
+    targets = meant_truth(batch)[:, :-1] * anchors.amax(1, keepdim=True)
+    weights = torch.cat([layer[:, :ANCHOR_HEADS] for layer in prediction.to_objects[1:] or prediction.to_objects], 1)
+    on_anchors = (weights.float() * anchors[:, None, None]).sum(-1)
+    return -((on_anchors + 1e-4).log().mean(1) * targets).sum(1).mean()
+
+
+class GistHead(nn.Module):
+    """Which kinds of clause a generated sentence uses, from the sentence's feature.
+
+    "Left" and "right" pull equally in opposite ways, so neither is learnt from the target until the two are told apart.
+    """
+
+    def __init__(self, config: NetworkConfig):
+        super().__init__()
+        self.linear = nn.Linear(config.width, len(GISTS))
+        nn.init.constant_(self.linear.bias, -4)
+
+    def forward(self, prediction: Prediction, batch: dict[str, Tensor]) -> Tensor:
+        logits, known = self.linear(prediction.sentence).float(), batch["has_gist"][:, None]
+        return binary_cross_entropy_with_logits(logits, batch["gist"], known, reduction="sum") / len(logits)
 
 
 class ClassHeads(nn.Module):

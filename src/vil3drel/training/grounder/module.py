@@ -39,6 +39,7 @@ class GrounderModule(lightning.LightningModule):
         self.validation: dict[str, list[Example]] = {}
         self.workers = 0
         self.class_heads = losses.ClassHeads(recipe.network) if recipe.network.classes else None
+        self.gist_head = losses.GistHead(recipe.network) if recipe.hint_loss else None
         self.teacher = (
             ViL3DRel.from_file(find_weights(recipe.teacher)).eval().requires_grad_(False) if recipe.teacher else None
         )
@@ -65,6 +66,9 @@ class GrounderModule(lightning.LightningModule):
         recipe, prediction = self.recipe, self.model(batch)
         loss = cross_entropy(prediction.meant.float(), losses.meant_truth(batch))
         loss = loss + recipe.role_loss * losses.role_loss(prediction, batch)
+        if self.gist_head:
+            hints = self.gist_head(prediction, batch) + losses.anchor_attention_loss(prediction, batch)
+            loss = loss + recipe.hint_loss * (1 - self.global_step / recipe.steps) * hints
         if self.class_heads:
             loss = loss + self.class_heads(prediction, batch)
         if self.teacher:

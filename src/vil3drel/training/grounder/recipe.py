@@ -38,6 +38,8 @@ class Recipe:
     seed: int = 0
 
     role_loss: float = 1.0
+    # Hints from how sentences were generated: what they say, and where attention should go. They fade to nothing.
+    hint_loss: float = 0.5
     # A student learns from this teacher's attention and hidden states (equations 6 and 7).
     teacher: str = ""
     copy_teacher: bool = False
