@@ -37,6 +37,10 @@ def test_unusable_sentences_are_refused_in_one_line(sentence):
         "don't take the mug and put it on the tray",
         "the mug, don't take it",
         "you must not take the mug",
+        "the mug must not be touched",
+        "the mug is not what I want",
+        "keep off the mug",
+        "I said leave the mug",
     ],
 )
 def test_a_prohibition_asks_for_nothing(sentence):
@@ -58,6 +62,10 @@ def test_a_prohibition_asks_for_nothing(sentence):
         ("the mug that is not red", "the mug that is not red"),
         ("don't forget the mug", "dont forget the mug"),
         ("I can't find my keys", "i cant find my keys"),
+        ("where did I leave my keys?", "where did i leave my keys"),
+        ("any mug but the red one", "any mug"),
+        ("cancel that and get the bowl", "get the bowl"),
+        ("ignore the mug and take the bowl", "take the bowl"),
         ("the stop sign", "the stop sign"),
         ("the door stop", "the door stop"),
         ("the mug, no wait, the bowl", "the bowl"),
@@ -96,6 +104,8 @@ def test_several_are_wanted_only_when_the_count_is_of_the_target():
         "there are two mugs, take the left one",
         "the red and white mug",
         "the bananas",
+        "the 2 liter bottle",
+        "the all purpose cleaner",
         "all right, the mug",
         "grab the mug and put it on the tray",
     ]
@@ -112,6 +122,7 @@ def test_chatter_mentions_nothing():
 
 def test_bare_pointers_name_nothing():
     bare = ["that one", "this", "um could you hand me that", "over there", "whats that", "put that on the tray"]
+    bare += ["can i have that", "ill take that one thanks", "gimme that", "whatever im pointing at"]
     assert [words for words in [*bare, "that mug", "that red one", "hi there", "please"] if is_bare(words)] == bare
 
 

@@ -15,7 +15,7 @@ from vil3drel.language.mentions import content_words, first_noun, is_bare, menti
 from vil3drel.language.utterance import ORDER, Perspective, Utterance, plain_words, read_utterance
 
 _YES = re.compile(r"(?:(?:yes|yeah|yep|yup|correct|exactly|sure|ok|okay|thats (?:it|right|the one)|please) ?)+")
-_OTHER = re.compile(r"(?:(?:no|nope|not|wrong|other|another|different) ?)*")
+_OTHER = re.compile(r"(?:(?:no|nope|not|wrong|other|another|different|thats|is|was) ?)*")
 _NO = re.compile(r"\b(?:no|nope|not|wrong|other|another|different)\b")
 _ANY = frozenset(("any", "either", "whichever", "whatever"))
 _SIDE = re.compile(r"(?:from |on )?(?:(mine|my (?:side|view))|yours|your (?:side|view))")
@@ -28,6 +28,7 @@ _FRAGMENT = re.compile(
     r"(?:no |um |uh )?(?:on|in|by|at|under|above|below|near|next to|beside|behind|left of|right of) "
 )
 _LINKS = frozenset(("on", "in", "from", "next", "my", "your", "you", "side"))
+_IT = re.compile(rf"\b{ORDER} it\b")
 _NEW_ORDER = re.compile(rf"\b(?:{ORDER}|where|wheres)\b")
 
 
@@ -113,6 +114,8 @@ def _follow_up(
             return among(last.options, Utterance("that one")) if last.options and heard.wanted else None
         others = [option for option in last.options if option != proposed]
         return among(others, Utterance("that one") if pointing and len(others) > 1 else None, replies.NO_OTHER)
+    if last.chosen is not None and not pointing and _IT.search(words) and is_bare(heard.wanted):
+        return among([last.chosen])
     corrects = words.startswith(("no ", "not ", "i mean", "sorry ", "actually "))
     if not last.options or (last.chosen is not None and not corrects):
         return None

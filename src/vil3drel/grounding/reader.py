@@ -21,6 +21,7 @@ UNSEEN = 0.15
 MAX_REJECTED = 4
 # A sentence made only of these and of nouns reads the same from every side.
 _VIEWLESS = re.compile("red|orange|yellow|green|blue|purple|pink|brown|beige|black|white|gr[ae]y|big|large|small|tall")
+_ONE = re.compile(r"\bone\b")
 _REJECTED_THING = re.compile(rf"(?:(?<=not )(on|in|under|by|near|next to|beside|behind) )?\b{ARTICLE} .*")
 
 
@@ -36,14 +37,16 @@ class Reader:
             fits = np.ones(len(stage.salience)) if shares is None else shares
             weights = stage.salience * fits
             return [Words((1 - UNSEEN) * weights / max(weights.sum(), 1e-9), UNSEEN, fits)]
+        noun = first_noun(utterance.wanted, stage.names) or "one"
+        if noun == "one" and (said_before := first_noun(" ".join(utterance.rejected), stage.names)):
+            noun, text = said_before, _ONE.sub(said_before, text, count=1)  # "not the red mug, the white one"
         readings = []
         for viewpoint in _viewpoints(stage, utterance, speaker):
             words = self._score(stage.scene, text, viewpoint, shares)
             for clause in utterance.rejected[:MAX_REJECTED] if utterance.wanted else ():
                 if thing := _REJECTED_THING.search(clause):
                     # In "the mug, not the red one" and "the mug, not on the tray", what is ruled out is a mug.
-                    noun = first_noun(utterance.wanted, stage.names) or "one"
-                    named = f"the {noun} {thing[0]}" if thing[1] else re.sub(r"\bone\b", noun, thing[0], count=1)
+                    named = f"the {noun} {thing[0]}" if thing[1] else _ONE.sub(noun, thing[0], count=1)
                     words = words.keeping(1 - self._score(stage.scene, named, viewpoint, shares).fits)
             readings.append(words)
         return readings

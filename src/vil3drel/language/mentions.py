@@ -15,7 +15,9 @@ _LONGEST_NOUN = 3
 SLIP_SIMILARITY = 0.88
 
 _FILLER = re.compile(
-    rf"\b(?:(?:id|would) like|what is|which is|where is|right (?:there|here|now)|(?:can|could|would|will) you|{ORDER}"
+    r"\b(?:(?:id|would) like|what is|which is|where is|right (?:there|here|now)|(?:can|could|would|will) you"
+    r"|(?:can|could|may) (?:i|we)(?: have)?|do you see|thank you|thanks|if you (?:can|could|dont mind)|let me have"
+    rf"|(?:ill|lets)(?: have)?|gimme|whatever|guy|then|instead|actually|thats(?= the one)|{ORDER}"
     r"|um+|uh+|er|erm|hey|ok|okay|so|well|please|robot|just|now|no|yes|yeah|sorry|i|im|am|id|me|for|to|up|over|at|it"
     r"|mean|meant|whats|wheres|pointing|looking|look|the|a|an|this|that|these|those|there|here|one|thing|object|item)\b"
 )
@@ -25,7 +27,7 @@ _ASKS = re.compile(
     rf"\b(?:{ORDER}|where|wheres|which|see|look|looking|point|like|mean)\b.* {ARTICLE} \w"
     rf"|^(?:(?:u[hm]+|no|ok|okay|so|just|please|robot|hey) )*{ARTICLE} "
     r"(?!(?:is|was|are|were)\b|.*(?<!that )(?<!which )\b(?:is|was|are|were)\b)"
-    r"|(?<!\bno) (?:one|thing|object|item)s?\b|\bsomething\b"
+    r"|(?<!\bno) (?:one|thing|object|item)s?\b|\b(?:some|any)thing\b"
 )
 _SUBJECTS = frozenset(("i", "you", "we", "they", "he", "she"))
 _ARTICLES = re.compile(ARTICLE)

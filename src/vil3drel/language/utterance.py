@@ -33,14 +33,25 @@ _CLAUSE_END = re.compile(r"[,;:!?]|\.(?!\d)| - |(?<!thing) but |(?= (?:and not|r
 _NEGATION = _any_of(
     "dont donot dnot don_t not never cannot cant wont shouldnt mustnt didnt no_need no_longer "
     "avoid ignore forget skip leave except "
-    "without_touching anything_but everything_but rather_than instead_of stay_away keep_away hands_off neither"
+    "without_touching anything_but everything_but rather_than instead_of stay_away keep_away keep_off hands_off "
+    "neither quit"
 )
 _HALT = _any_of("stop halt cancel abort freeze never_mind nevermind forget_it forget_that")
 _FORBIDS = re.compile(rf"\b(?:{_NEGATION}|{_HALT})\b(?! sign| ?watch)")
 _ENDS_IN_HALT = re.compile(rf"(?<!door )(?<!bus )(?<!\bthe )\b{_HALT}(?: that| it| please| now)*$")
 _HARMLESS = re.compile(
     r"\b(?:(?:dont|do not) (?:forget|mind|know|see)|(?:cant|cannot) (?:find|reach|see|get)|why (?:dont|not)"
-    r"|(?:cant|wont) you|not too much trouble|not sure)\b"
+    r"|(?:cant|wont) you|not too much trouble|not sure|did \w+ leave|i forget wh\w+)\b"
+)
+# The thing is named first: "the mug must not be touched".
+_FORBIDS_AFTER = re.compile(
+    r"(?<!that )(?<!which )\b(?:(?:must|should|may|can|is) ?(?:not|nt|never) (?:to )?be \w+(?:ed|en)"
+    r"|(?:must|should|can|has to) stay|(?:is not|isnt) (?:what|the one) i)\b"
+)
+_ANY_BUT = re.compile(r"\b((?:any|either|every|all)\b[^,.]*?) but (?=the |that |this )")
+# Unlike "don't", these end at "and": "ignore the mug and take the bowl".
+_DISMISSES = re.compile(
+    rf"^((?:{_HALT}|ignore|forget|skip|leave)\b.*?) (?:and |then )*(?={ORDER} (?:me |up )?{ARTICLE} )"
 )
 _FIRST_PHRASE = re.compile(rf"\b{ARTICLE}\b")
 _FRESH_ORDER = re.compile(rf"(?:just |only |please |instead |i )*{ORDER} (?:me |up )?{ARTICLE} ")
@@ -50,6 +61,7 @@ _NEXT_CLAUSE = re.compile(
     r"(?<!cant)(?<!\bi)(?<!\byou) "
     rf"(?=not {ARTICLE} |(?:dont|do not) {ORDER} |{_FRESH_ORDER.pattern})"
 )
+_SELF_CONTAINED = re.compile(rf"(?:no |and )?not|except|rather|instead|{_HALT}(?: that| it)?$")
 _TAKES_BACK = re.compile(rf"\b(?:{ORDER}|leave|forget) (?:it|that)(?: up| alone)?$")
 _CORRECTION = re.compile(rf"^.*\b(?:no wait|wait no|i mean|i meant|no actually|sorry) (?={ARTICLE} (?!(?:\w+ )?one\b))")
 
@@ -63,12 +75,14 @@ _SHOWS_A_PLACE = re.compile(
     rf"\b{MOVE}\b.* (?:on|onto|in|into|to|under|there|here|by|near|beside|behind)\b"
     r"|\bthe .* (?:of|to|on|in|under|by|near|beside|behind) (?:this|that)\b"
 )
-_COUNT = _any_of("both all every each everything two three four five six several 2 3 4 5 6")
+_ALL = _any_of("both all every each everything several a_few a_couple")
+_NUMBER = _any_of("two three four five six 2 3 4 5 6")
 _PREAMBLE = _any_of(
     "um uh hey ok okay so now no yes robot please can could would will you i id like to me us up just mean where are"
 )
 _SEVERAL = re.compile(
-    rf"^(?:(?:{ORDER}|{_PREAMBLE}) )*(?:{ARTICLE} )?{_COUNT}\b(?! right| the way)(?!.*\bone\b)"
+    rf"^(?:(?:{ORDER}|{_PREAMBLE}) )*(?:{_ALL}\b(?! right| the way)|(?:{ARTICLE} )?{_NUMBER} (?:\w+ ){{0,2}}\w+s\b)"
+    r"(?!.*\bone\b)"
     r"|\b(?:them|those|these) (?:both|all)\b"
 )
 _RELATION = re.compile(r"\b(?:between|of|to|on|in|by|near|with|behind|under|above|beside|from|is|has|and)\b")
@@ -105,7 +119,8 @@ def read_utterance(sentence: str) -> Utterance:
     wanted, rejected = plain_words(sentence), ()
     if _ENDS_IN_HALT.search(wanted):
         return Utterance("", (wanted,))
-    if _FORBIDS.search(wanted):
+    sentence = _ANY_BUT.sub(r"\1 except ", sentence.lower())
+    if _FORBIDS.search(plain_words(sentence)) or _FORBIDS_AFTER.search(wanted):
         kept, rejected = _split_off_prohibitions(sentence)
         # In a long description, "not by the window" is one clue among many, and the network weighs it with the rest.
         if kept and len(kept.split()) > LONG_DESCRIPTION_WORDS and wanted.startswith(kept[:20]):
@@ -128,12 +143,12 @@ def _split_off_prohibitions(sentence: str) -> tuple[str, tuple[str, ...]]:
     wanted: list[str] = []
     rejected: list[str] = []
     reaching = False
-    for punctuated in _CLAUSE_END.split(sentence.lower()):
-        for clause in filter(None, _NEXT_CLAUSE.split(plain_words(punctuated))):
+    for punctuated in _CLAUSE_END.split(sentence):
+        for clause in filter(None, _NEXT_CLAUSE.split(_DISMISSES.sub(r"\1 ", plain_words(punctuated)))):
             opening = _FIRST_PHRASE.split(_HARMLESS.sub("", clause), maxsplit=1)[0]
-            if _FORBIDS.search(opening):
+            if _FORBIDS.search(opening) or _FORBIDS_AFTER.search(clause):
                 rejected.append(clause)
-                reaching = not opening.startswith(("not", "no not", "and not", "except", "rather", "instead"))
+                reaching = not _SELF_CONTAINED.match(clause) and not _FORBIDS_AFTER.search(clause)
                 if _TAKES_BACK.search(clause):
                     wanted.clear()
             elif reaching and not (_FRESH_ORDER.match(clause) and _FIRST_PHRASE.search(rejected[-1])):

@@ -70,8 +70,8 @@ class Conversations:
                 reason = stale or replies.NO_DATA
                 return replace(answer, status=Status.NO_SCENE, target=None, reply=f"{reason} {no_scene_cause}".strip())
             people = self.cues_for(now_s, conversation, spoken) if cues is None else as_people(cues)
-            last = self._open(scene, now_s, conversation)
-            verdict, exchange = take_turn(self.grounder, scene, sentence, people, last and last.exchange)
+            last = self.open_exchange(scene, now_s, conversation)
+            verdict, exchange = take_turn(self.grounder, scene, sentence, people, last)
             self._remember(conversation, _Turn(now_s, scene.frame_id, exchange))
             return verdict.answer
 
@@ -91,6 +91,11 @@ class Conversations:
                 return None
             self._remember(conversation, _Turn(now_s, scene.frame_id, settled[1]))
             return settled[0].answer
+
+    def open_exchange(self, scene: Scene, now_s: float, conversation: str = "") -> Exchange | None:
+        """What the next sentence may follow up."""
+        last = self._open(scene, now_s, conversation)
+        return last.exchange if last else None
 
     def forget(self) -> None:
         """For when object ids lose their meaning, as when the map is cleared."""

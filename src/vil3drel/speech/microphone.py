@@ -14,8 +14,8 @@ def open_microphone(name: str, deliver: Callable[[Array], None]) -> Any:
     """A running stream, to be closed. `name` is "default" or part of a device's name. `deliver` gets 16 kHz mono."""
     try:
         import sounddevice
-    except (ImportError, OSError) as error:
-        raise SetupError("a microphone needs the `speech` extra, and: sudo apt-get install libportaudio2") from error
+    except OSError as error:
+        raise SetupError("a microphone needs PortAudio: sudo apt-get install libportaudio2") from error
 
     device = None if name == "default" else name
     try:

@@ -47,12 +47,10 @@ def command(
 
     chosen_cues, chosen_views = _some_of(cues, CUES), _some_of(views, (*VIEWS, "all"))
     if baselines:
-        try:
-            from vil3drel.evaluation.caesar_baselines import Grid, evaluate_baseline
-            from vil3drel.training.caesar.encoders import WEIGHTS, Encoder
-            from vil3drel.training.caesar.fusion import FUSIONS
-        except ImportError as error:
-            raise SetupError(f"the baselines need {error.name}: pip install 'vil3drel[train]'") from error
+        from vil3drel.evaluation.caesar_baselines import Grid, evaluate_baseline
+        from vil3drel.training.caesar.encoders import WEIGHTS, Encoder
+        from vil3drel.training.caesar.fusion import FUSIONS
+
         grid = Grid(chosen_views, chosen_cues, _some_of(fusions, FUSIONS), finetune, epochs, choose_device(device))
     names = _some_of(baselines, WEIGHTS) if baselines else []
     recordings = list(read_dataset(dataset))
