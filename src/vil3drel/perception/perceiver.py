@@ -62,8 +62,11 @@ class Perceiver:
         view = level_cloud(reading, gravity)
         return describe(view, cloud_segments(view))
 
-    def refine(self, observation: Observation) -> Observation:
-        """Segments a frame again with its image, which shows flat things and whole furniture. The ids are new."""
+    def refine(self, observation: Observation, known: Array | None = None) -> Observation:
+        """Segments a frame again with its image, which shows flat things and whole furniture. The ids are new.
+
+        Where the boolean image `known` is set, no time is spent, and depth alone has the say.
+        """
         frame = observation.reading
         if isinstance(frame, Cloud) or frame.color is None or self._segmenter is None:
             return replace(observation, refined=True)
@@ -72,7 +75,7 @@ class Perceiver:
         segments = segments_of(view, find_instances(view.surfels, view.surfaces, patches))
         sketch = sketch_of(view, frame.color, segments, patches)
         detections = self._detector.detect(frame.color) if self._detector else []
-        choices = select(propose(self._segmenter.read(frame.color), sketch, detections), sketch)
+        choices = select(propose(self._segmenter.read(frame.color), sketch, detections, known), sketch)
         return replace(describe(*lift(view, segments, choices)), refined=True)
 
     def name(self, observation: Observation, ids: Collection[int] | None = None) -> Observation:

@@ -24,6 +24,8 @@ MIN_QUALITY = 0.6
 CLEAR_QUALITY = 0.78
 # Masks that overlap more than this are one proposal.
 SAME_IOU = 0.8
+# A region is not prompted when this share of it is known already.
+KNOWN_SHARE = 0.8
 
 # Three points and their kinds.
 Prompt = tuple[list[tuple[float, float]], list[int]]
@@ -54,11 +56,19 @@ def proposal_of(logits: Array, score: float) -> Proposal:
     return Proposal(logits, mask, np.flatnonzero(mask), float(score * np.sqrt(stability)))
 
 
-def propose(prompter: Prompter, sketch: Sketch, detections: list[Detection]) -> list[Proposal]:
+def propose(
+    prompter: Prompter, sketch: Sketch, detections: list[Detection], known: Array | None = None
+) -> list[Proposal]:
     proposals: list[Proposal] = []
+    skipped = np.zeros(MASK_SHAPE, np.uint8) if known is None else cv2.resize(known.view(np.uint8), MASK_SHAPE[::-1])
     # Dark and shiny things leave holes in the depth, and are prompted too.
     unexplained = cv2.morphologyEx(sketch.valid.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((21, 21), np.uint8))
     unexplained[(sketch.surfaces > 0) & (sketch.oddness < MARKING_CONTRAST / 2)] = 0
+    unexplained[skipped > 0] = 0
+
+    def unknown(labels: Array) -> Array:
+        flat = labels.ravel()
+        return labels * (np.bincount(flat, skipped.ravel()) < KNOWN_SHARE * np.bincount(flat))[labels]
 
     def ask(prompts: list[Prompt]) -> list[list[Proposal]]:
         if not prompts:
@@ -82,8 +92,8 @@ def propose(prompter: Prompter, sketch: Sketch, detections: list[Detection]) -> 
         if whole.area >= MIN_AREA_PX:
             whole.detection = detection
             _add(proposals, whole)
-    collect(_boxes(sketch.things)[:MAX_BOX_PROMPTS] + _boxes(sketch.markings())[:MAX_MARKING_PROMPTS])
-    collect(_points(sketch.patches, MAX_PATCH_PROMPTS))
+    collect(_boxes(unknown(sketch.things))[:MAX_BOX_PROMPTS] + _boxes(unknown(sketch.markings()))[:MAX_MARKING_PROMPTS])
+    collect(_points(unknown(sketch.patches), MAX_PATCH_PROMPTS))
     for _ in range(POINT_ROUNDS):
         collect(_gaps(unexplained))
     return proposals
