@@ -48,12 +48,12 @@ def test_leftmost_is_left_in_the_picture(spoken):
     for truth, reference in spoken:
         plain = not re.search(r"\b(not|don't|ignore|rather|second|third|fourth|fifth|\d\w\w)\b", reference.text)
         twins = [i for i in reference.named if truth.labels[i] == truth.labels[reference.targets[0]]]
+        plain = plain and not reference.anchors
         if "leftmost" in reference.text and plain and truth.viewpoint and len(twins) == 2 == len(reference.named):
-            if not reference.anchors:
-                (x, y, _), other = truth.viewpoint.position, sum(twins) - reference.targets[0]
-                a, b = (math.atan2(c[1] - y, c[0] - x) for c in truth.layout.centers[[reference.targets[0], other]])
-                assert math.sin(a - b) > 0, reference.text
-                checked += 1
+            (x, y, _), other = truth.viewpoint.position, sum(twins) - reference.targets[0]
+            a, b = (math.atan2(c[1] - y, c[0] - x) for c in truth.layout.centers[[reference.targets[0], other]])
+            assert math.sin(a - b) > 0, reference.text
+            checked += 1
     assert checked >= 5
 
 

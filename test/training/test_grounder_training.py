@@ -68,7 +68,9 @@ def test_each_ablation_learns_and_ignores_padding(changes, tmp_path):
 
     together = module.model(batch(examples)).meant
     for row, example in zip(together, examples, strict=True):
-        assert torch.allclose(row[: len(example.scene)], module.model(batch([example])).meant[0, :-1], atol=1e-4)
+        assert torch.allclose(
+            row[: len(example.scene)], module.model(batch([example])).meant[0, : len(example.scene)], atol=1e-4
+        )
     optimizer, losses = torch.optim.Adam([p for p in module.parameters() if p.requires_grad], 3e-3), []
     for _ in range(4):
         losses.append(module.loss(batch(examples)))

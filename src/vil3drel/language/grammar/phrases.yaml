@@ -18,6 +18,7 @@ parts:
   wall: ["{the|the|a} wall"]
   room: ["{room|room|room|scene|space}"]
   filler: ["{um|uh|okay|ok|so|hey|hey robot|robot|well|alright|hmm|excuse me|hi|now|and|oh|yeah|hello|er|right|sorry}{,|,|}"]
+  reason: ["{i am|i'm} {thirsty|hungry|cold|tired|cleaning up|in a hurry|cooking|bored}{,|.| so}", "{i want to|i need to|time to|i have to} {read|write|eat|drink something|sit down|fix this|tidy up|work}{,|.|, so}", "{when you have a moment|before you go|while you are there|one more thing|if you don't mind}{,|}"]
   please: ["{please|thanks|thank you|for me|for me please|will you|if you can|now|would you|over there|there}"]
   could: ["{can you|could you|would you|will you|can you please|could you please|please|please|i need you to|i want you to|i'd like you to|go and|just|try to|robot,}"]
   fetch: ["{get|grab|bring|fetch|pass|hand|give|show|find}{| me| me}", "{pick up|take|lift|hold|point to|point at|go to|look at|touch|move|open|clean|push|locate|find|reach for|head to|drive to|walk over to|check|inspect|remove|throw away|wipe|empty|fill|close|turn on|turn off|bring over|hand over|go get|look for|navigate to|come to|use|grasp}", "~{retrieve|snatch|approach|collect}"]
@@ -47,7 +48,7 @@ sentences:
   chatter: ["{hello|hi|hey|good morning|good night|goodbye|bye|thanks|thank you|thank you very much|okay|ok|yes|yeah|no|nope|hmm|um|uh|wow|oops|sorry|great|nice|never mind|stop|wait|cancel|help|testing|one two three|please}{|| robot| there| again| everyone}", "{how are you|what time is it|what day is it|what's the weather like|who are you|what is your name|are you listening|can you hear me|what can you do|tell me a joke|sing a song|how old are you|what's going on|where are we|why not|what do you think}{|| today| now| then}", "{i|we|they|he|she} {think|said|guess|hope|know|heard} {it will rain|so|we should leave|that is fine|it's late|you are right|the meeting is at noon|nothing|it was a good day}", "{i am|i'm|we are|it is|it's|that's|that is} {tired|hungry|late|cold|fine|done|busy|funny|good|raining|not sure|a nice day|all for now}", "{let's|we should|time to} {go|eat|leave|start|talk later|take a break}", "{turn|go|move} {around|forward|back|left|right|faster|away}", "{see you|talk to you} {later|tomorrow|soon}", "~{lovely weather isn't it|long time no see|what a surprise|my goodness}"]
 
 clauses:
-  colour: {adj: ["$c", "$c", "$c", "$c", "$c", "$c", "$c colored", "mostly $c"], is: ["$c", "$c in color", "colored $c"]}
+  colour: {adj: ["$c", "$c", "$c", "$c", "$c", "$c", "$c colored", "mostly $c"], is: ["$c", "$c in color", "colored $c"], has: ["{a|the} $c {lid|cap|label|handle|cover|top|front|wrapper|seat|frame}"]}
   dark: {adj: ["{dark|darker|darkest|dark colored|darker colored}"], is: ["{dark|darker|the darkest|darker in color}"]}
   light: {adj: ["{lighter|lightest|light colored|lighter colored|brighter|brightest|pale}"], is: ["{lighter|the lightest|light in color|a lighter color}"]}
   aside: {adj: ["@aside_adj"], is: ["@aside_is"], has: ["@aside_has"]}

@@ -14,6 +14,7 @@ from vil3drel.world.arrangement import Arrangement
 from vil3drel.world.catalogue import CATALOGUE
 
 GENERAL_NOUNS = ("thing", "object", "item", "one")
+_PACKAGES = ("box", "can", "bottle", "jar", "carton", "tube")
 _ENTRIES = {
     form: category
     for names in (lambda c: c.synonyms, lambda c: (c.name,))  # a category's own name wins over another's synonym
@@ -28,7 +29,9 @@ def nouns_for(label: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A label's own names, itself first, and its more general ones. Labels need not be in the catalogue."""
     head = label.rsplit(" ", 1)[-1]
     if category := _ENTRIES.get(label):
-        return tuple(dict.fromkeys((label, category.name, *category.synonyms))), category.kinds
+        contents, _, holder = category.name.rpartition(" ")
+        filled = [f"{holder} of {contents}"] if contents and holder in _PACKAGES else []
+        return tuple(dict.fromkeys((label, category.name, *category.synonyms, *filled))), category.kinds
     return (label,), (head,) if head != label else ()
 
 

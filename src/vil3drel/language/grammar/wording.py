@@ -100,8 +100,15 @@ def sentence(book: Phrasebook, noun: str, clauses: list[Clause], rivals: int, to
         text = _describe(book, words_for(book, noun, clauses), frame, to_robot, other)
     if lead:
         text = f"{lead}{rng.choice((', ', ', ', ' ', '. '))}{text}" if rng.random() < 0.82 else f"{text} {lead}"
-    if to_robot and rng.random() < 0.12:
-        text = f"{book.part('filler')} {text}"
+    if to_robot and rng.random() < 0.16:
+        text = f"{book.part(rng.choice(('filler', 'filler', 'reason')))} {text}"
+    if rng.random() < 0.2:
+        text = re.sub(
+            "the (thing|object|item) (that is |which is |that's )?(?!is |you |i |we |and )(?=[a-z])",
+            "whatever is ",
+            text,
+            count=1,
+        )
     return re.sub(r"\ba (?=[aeiou])", "an ", " ".join(text.split()))
 
 

@@ -31,7 +31,7 @@ class Utterance:
 
 @dataclass
 class Corpus:
-    """`scenes` have true labels. `predicted` are the same with a classifier's names, and `detected` a detector's boxes."""
+    """`scenes` have true labels. `predicted` have a classifier's names, and `detected` a detector's boxes."""
 
     scenes: dict[str, Scene] = field(default_factory=dict)
     splits: dict[str, str] = field(default_factory=dict)

@@ -12,6 +12,7 @@ from vil3drel.networks.grounder.config import NetworkConfig
 from vil3drel.networks.grounder.vocabulary import label_vocabulary, sentence_vocabulary
 
 FITS, NAMED, ANCHOR = range(3)
+PADDING = 4  # with fewer distinct shapes, the kernels compiled for them are used again
 MAX_WORDS = 56  # longer sentences are rare, and would pad every other one in their batch
 
 
@@ -43,10 +44,10 @@ def role_table(count: int, *members: Sequence[int]) -> Array:
 
 
 def stack_examples(examples: Sequence[Example], config: NetworkConfig) -> dict[str, Array]:
-    batch = stack_scenes([example.scene for example in examples], label_vocabulary(config))
+    batch = stack_scenes([example.scene for example in examples], label_vocabulary(config), PADDING)
     texts = [" ".join(example.text.split()[:MAX_WORDS]) for example in examples]
-    batch |= stack_sentences(texts, sentence_vocabulary(config))
-    batch["roles"] = pad([example.roles for example in examples])
+    batch |= stack_sentences(texts, sentence_vocabulary(config), PADDING)
+    batch["roles"] = pad([example.roles for example in examples], PADDING)
     batch["known"] = np.array([example.known for example in examples], np.float32)
     batch["gist"] = np.zeros((len(examples), len(GISTS)), np.float32)
     for row, example in zip(batch["gist"], examples, strict=True):
@@ -54,5 +55,7 @@ def stack_examples(examples: Sequence[Example], config: NetworkConfig) -> dict[s
     batch["has_gist"] = np.array([example.gist is not None for example in examples], np.float32)
     if config.classes:
         # Stored plus one, so that padding and objects of no class are both -1 again in the loss.
-        batch["classes"] = pad([np.zeros(len(e.scene), int) if e.classes is None else e.classes + 1 for e in examples])
+        batch["classes"] = pad(
+            [np.zeros(len(e.scene), int) if e.classes is None else e.classes + 1 for e in examples], PADDING
+        )
     return batch

@@ -16,7 +16,7 @@ from vil3drel.language.spelling import tidy
 from vil3drel.networks.grounder.config import NetworkConfig
 from vil3drel.networks.grounder.vocabulary import sentence_vocabulary
 from vil3drel.training.grounder.example import Example, role_table
-from vil3drel.training.grounder.observing import Observer, lookalikes
+from vil3drel.training.grounder.observing import Observer, lookalikes, siblings
 from vil3drel.training.grounder.typing_noise import roughen
 from vil3drel.world.arrangement import Arrangement
 from vil3drel.world.paint import COLOUR_WORDS
@@ -72,7 +72,7 @@ class Generator:
         truth = replace(truth, labels=labels, colours=[""] * len(labels) if rng.random() < 0.04 else truth.colours)
         observer = Observer(rng, rng.uniform(0.2, 1) if rng.random() < doubtful else 0, scanned)
         names, colours = [observer.names(n) for n in labels], [observer.colours(c) for c in truth.colours]
-        layout = observer.boxes(truth.layout)
+        layout = observer.with_junk(observer.boxes(truth.layout), names, colours)
 
         def altered(reference: Reference) -> SceneArrays | None:
             """The scene with its one fitting object turned into something of another colour or category."""
@@ -81,7 +81,8 @@ class Generator:
                 other = rng.choice([c for c in COLOUR_WORDS if told_apart(c, truth.colours[index])])
                 new_colours[index] = observer.colours(other)
             elif len(reference.named) == 1 and (near := lookalikes().get(labels[index])):
-                unrelated = [name for name in near if not self._shares_a_noun(name, reference.text)]
+                kin = siblings(labels[index])
+                unrelated = [n for n in near[4:] if n not in kin and not self._shares_a_noun(n, reference.text)]
                 if not unrelated:
                     return None
                 new_names[index] = observer.names(rng.choice(unrelated))
@@ -96,7 +97,7 @@ class Generator:
                 yield Example(
                     other, reference.text, role_table(len(seen), (), named, reference.anchors), gist=reference.gist
                 )
-            elif example := self.example(seen, reference, absent, missed=0.08 * observer.doubt):
+            elif example := self.example(seen, reference, absent, missed=0.12 * observer.doubt):
                 yield example
 
     @staticmethod

@@ -60,7 +60,13 @@ class GrounderModule(lightning.LightningModule):
 
     def train_dataloader(self) -> DataLoader[Any]:
         batches = Batches(self.recipe, self.recorded, self.global_step, self.global_rank)
-        return DataLoader(batches, batch_size=None, num_workers=self.workers, pin_memory=self.device.type == "cuda")
+        return DataLoader(
+            batches,
+            batch_size=None,
+            num_workers=self.workers,
+            pin_memory=self.device.type == "cuda",
+            prefetch_factor=8 if self.workers else None,
+        )
 
     def loss(self, batch: dict[str, Tensor]) -> Tensor:
         recipe, prediction = self.recipe, self.model(batch)

@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from vil3drel.core.geometry import Vector
+from vil3drel.core.geometry import Array, Vector, as_vector
 from vil3drel.core.layout import Layout
 from vil3drel.core.scene import UNNAMED
 from vil3drel.grounding.scene_arrays import MAX_NAMES, Colours, Names
@@ -34,6 +34,13 @@ def lookalikes() -> dict[str, list[str]]:
     }
 
 
+@cache
+def siblings(label: str) -> list[str]:
+    """The look-alikes that are the same kind of thing, such as a cup for a mug."""
+    own = CATALOGUE[label]
+    return [n for n in lookalikes()[label] if {label, *own.kinds[:1]} & {n, *CATALOGUE[n].kinds[:1]}]
+
+
 class Observer:
     """One camera on one day. `doubt` runs from 0, for true labels, to 1, for a poor classifier."""
 
@@ -59,9 +66,13 @@ class Observer:
         near = lookalikes()[label if rng.random() < 0.5 else self._pick(lookalikes()[label])]
         wrong = (self._pick(near) if rng.random() < 0.88 else rng.choice(_names()) for _ in range(2 * MAX_NAMES))
         names = [name for name in dict.fromkeys(wrong) if name != label]
-        if rng.random() > 0.12 * self.doubt:
+        if rng.random() < 0.2 * self.doubt:  # sure, and nearly right
+            sibling = self._pick(siblings(label) or lookalikes()[label][:6])
+            names = [sibling, *(name for name in names if name != sibling)]
+            names.insert(rng.choice((1, 1, 1, 2, MAX_NAMES)), label)
+        elif rng.random() > 0.1 * self.doubt:
             names.insert(rng.choices(range(len(weights)), [weight**0.75 for weight in weights])[0], label)
-        total = sum(weights)
+        total = sum(weights) * (1 + 0.4 * self.doubt * rng.random() ** 2)
         listed = [(name, weight / total) for name, weight in zip(names[: self._choices], weights, strict=False)]
         return listed[:1] + [(name, p) for name, p in listed[1:] if p > 0.005]
 
@@ -81,10 +92,16 @@ class Observer:
             return []
         rng = self.rng
         main = draw_rgb(rng, colour)
+        if rng.random() < 0.15 * self.doubt:  # between two words, as teal is
+            other = draw_rgb(rng, rng.choice(COLOUR_WORDS))
+            main = as_vector(np.average([main, other], 0, (1, rng.uniform(0.2, 0.8))))
         if rng.random() < 0.4:
             parts = [(main, 1.0)]
         else:
-            share, shadow = rng.uniform(0.36 if self._mixtures else 0.6, 0.9), rng.uniform(0.45, 0.8)
+            share, shadow = (
+                rng.uniform(0.36 - 0.18 * self.doubt if self._mixtures else 0.6, 0.9),
+                rng.uniform(0.45, 0.8),
+            )
             shaded = (main[0] * shadow, main[1] * shadow, main[2] * shadow)
             others = [shaded if rng.random() < 0.35 else draw_rgb(rng, rng.choice(_PRINT_COLOURS)) for _ in range(2)]
             split = rng.uniform(0.5, 1)
@@ -100,12 +117,35 @@ class Observer:
 
     def boxes(self, layout: Layout) -> Layout:
         noise = np.random.default_rng(self.rng.getrandbits(32))
-        roughness = self.rng.uniform(0, 0.08)
+        roughness = self.rng.uniform(0, 0.08 + 0.08 * self.doubt)
         sizes = layout.sizes * np.exp(noise.normal(0, roughness, layout.sizes.shape))
         if self.scanned:  # a scan's boxes are along the room's axes, and never thin
             sizes = Layout(layout.centers, sizes, layout.yaws).aligned_sizes() + noise.uniform(0, 0.06, sizes.shape)
         yaws = layout.yaws * 0 if self.scanned else layout.yaws + noise.normal(0, 2 * roughness, len(layout))
-        return Layout(layout.centers + layout.sizes * noise.normal(0, roughness / 3, sizes.shape), sizes, yaws)
+        centers = layout.centers + layout.sizes * noise.normal(0, roughness / 3, sizes.shape)
+        if not self.scanned:  # of furniture, a camera may see only one face or the top
+            partial = (sizes.min(axis=1) > 0.25) & (noise.random(len(layout)) < 0.4 * self.doubt)
+            hidden = sizes * partial[:, None] * noise.uniform(0, 0.85, sizes.shape) * (noise.random(sizes.shape) < 0.5)
+            centers[:, 2] += hidden[:, 2] / 2
+            sizes = sizes - hidden
+        return Layout(centers, sizes, yaws)
+
+    def with_junk(self, layout: Layout, names: list[Names], colours: list[Colours]) -> Layout:
+        """Adds, to all three, fragments of objects and patches that are no object."""
+        rng, noise = self.rng, np.random.default_rng(self.rng.getrandbits(32))
+        sources: Array = np.flatnonzero(noise.random(len(layout)) < self.doubt * rng.uniform(-0.15, 0.45))
+        fragment = noise.random((len(sources), 1)) < 0.35
+        near = layout[sources]
+        sizes = near.sizes * np.where(fragment, noise.uniform(0.25, 0.8, near.sizes.shape), 1)
+        sizes = np.where(fragment, sizes, sizes.clip(0.04, 0.5) * np.exp(noise.normal(-0.3, 0.6, sizes.shape)))
+        reach = np.where(fragment, 0.4 * near.sizes, 0.5 * near.sizes + (0.4, 0.4, 0.1))
+        centers = near.centers + reach * noise.uniform(-1, 1, sizes.shape)
+        for source, part in zip(sources, fragment[:, 0], strict=True):
+            guesses, sure = names[source] if part else self.names(rng.choice(_names())), rng.uniform(0.2, 0.7)
+            names.append([(name, sure * p) for name, p in guesses])
+            colours.append(colours[source] and (colours[source] if part else self.colours(rng.choice(_PRINT_COLOURS))))
+        parts = (layout.centers, centers), (layout.sizes, sizes), (layout.yaws, near.yaws)
+        return Layout(*map(np.concatenate, parts))
 
 
 @cache

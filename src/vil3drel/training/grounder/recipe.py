@@ -1,4 +1,4 @@
-"""A training recipe: the network, the data and the schedule. Recipes are YAML files; config/training has the shipped ones."""
+"""A training recipe: the network, the data and the schedule. config/training has the shipped ones, as YAML."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -27,12 +27,13 @@ from vil3drel.world.arrangement import Arrangement
 _SIDE = re.compile(r"(?<![a-z])(left|right)(?=most|hand|\b)")
 # Sentences where "right" is not a side, or where a mirror changes more than left and right.
 _UNMIRRORABLE = re.compile(
-    r"(?<!the )(?<!your )(?<!far )\bright (next|above|below|under|beside|by|behind|in front|near|over|beneath|against|across|"
-    r"underneath|at|on|up|as|when)\b|right (one|answer|choice) is|clockwise|o'clock|\b(east|west)"
+    r"(?<!the )(?<!your )(?<!far )\bright (next|above|below|under|beside|by|behind|in front|near|over|beneath|"
+    r"against|across|underneath|at|on|up|as|when)\b|right (one|answer|choice) is|clockwise|o'clock|\b(east|west)"
 )
 _PARAPHRASES = (
     ("closest", "nearest"), ("farthest", "furthest"), ("closer", "nearer"), ("farther", "further"), ("gray", "grey"),
-    ("next to", "beside", "right by"), ("under", "below", "beneath", "underneath"), ("choose", "select", "pick", "find"),
+    ("next to", "beside", "right by"), ("under", "below", "beneath", "underneath"),
+    ("choose", "select", "pick", "find"),
     ("facing", "looking at"), ("larger", "bigger"), ("largest", "biggest"), ("large", "big"), ("middle", "center"),
     ("near", "close to"), ("couch", "sofa"), ("opposite", "across from"), ("it is", "it's"), ("picture", "painting"),
 )  # fmt: skip

@@ -18,8 +18,9 @@ from vil3drel.training.grounder.generated import Generator, rare_words
 from vil3drel.training.grounder.recipe import DESCRIBED, GENERATED, RECORDED, Recipe
 from vil3drel.training.grounder.recorded import Recorded
 
-# Batches are cut from a pool sorted by size, which spares padding. Larger pools make batches less varied.
-POOL_SENTENCES = 512
+# Batches are cut from a pool sorted by objects and then by words, which spares padding. A larger pool makes each
+# batch less varied.
+POOL_SENTENCES, MAX_BANDS = 3500, 6
 VALIDATION_SENTENCES = 2000
 
 
@@ -64,11 +65,15 @@ class Batches(IterableDataset[dict[str, Array]]):
             name: _endless(s) for name, s in _sources(Generator(rng, rare_words(recipe.network)), self.recorded).items()
         }
         step, size = self.start, recipe.batch_size
-        count = max(1, POOL_SENTENCES // size)
+        bands = min(MAX_BANDS, math.isqrt(POOL_SENTENCES // size) or 1)
+        count = bands**2
         while True:
             mix = recipe.mix_at(min(1, step / recipe.steps))
             pool = [next(streams[name]) for name in rng.choices(list(mix), list(mix.values()), k=count * size)]
             pool = sorted((_turned(rng, e) if recipe.rotate else e for e in pool), key=lambda e: len(e.scene))
+            for start in range(0, len(pool), bands * size):
+                band = slice(start, start + bands * size)
+                pool[band] = sorted(pool[band], key=lambda e: len(e.text))
             for index in rng.sample(range(count), count):
                 yield stack_examples(pool[index * size : (index + 1) * size], recipe.network)
             step += count * (worker.num_workers if worker else 1)
