@@ -16,8 +16,13 @@ from vil3drel.language.utterance import ORDER, Perspective, Utterance, plain_wor
 
 _YES = re.compile(r"(?:(?:yes|yeah|yep|yup|correct|exactly|sure|ok|okay|thats (?:it|right|the one)|please) ?)+")
 _OTHER = re.compile(r"(?:(?:no|nope|not|wrong|other|another|different|thats|is|was) ?)*")
-_NO = re.compile(r"\b(?:no|nope|not|wrong|other|another|different)\b")
-_ANY = frozenset(("any", "either", "whichever", "whatever"))
+_NO = re.compile(r"\b(?:no(?! thank)|nope|not|wrong|other|another|different)\b")
+_ASKS_FOR_OTHER = re.compile(r"\b(?:other|another|different)\b")
+_ANY = re.compile(
+    r"(?:any|either|whichever|whatever)(?: one| of them)?(?: is fine| will do| you like)?(?: please)?"
+    r"|(?:i )?dont (?:care|mind)(?: which)?|(?:it )?doesnt matter(?: which)?"
+)
+_PARDON = re.compile(r"(?:(?:h+m+|u[hm]+|huh|what|sorry|pardon|please|can you|could you|say|repeat|that|again) ?)+")
 _SIDE = re.compile(r"(?:from |on )?(?:(mine|my (?:side|view))|yours|your (?:side|view))")
 _OWN_SIDE = re.compile(r"(?:from |on )?(?:(my)|your) (left|right)")
 _QUALITY = re.compile(
@@ -113,7 +118,8 @@ def _follow_up(
         if proposed is None:  # "the other one" of two that were both on offer: only a gesture can tell
             return among(last.options, Utterance("that one")) if last.options and heard.wanted else None
         others = [option for option in last.options if option != proposed]
-        return among(others, Utterance("that one") if pointing and len(others) > 1 else None, replies.NO_OTHER)
+        verdict = among(others, Utterance("that one") if pointing and len(others) > 1 else None, replies.NO_OTHER)
+        return verdict if _ASKS_FOR_OTHER.search(words) else _as_question(verdict)  # "no" alone asks for nothing
     if last.chosen is not None and not pointing and _IT.search(words) and is_bare(heard.wanted):
         return among([last.chosen])
     corrects = words.startswith(("no ", "not ", "i mean", "sorry ", "actually "))
@@ -121,10 +127,19 @@ def _follow_up(
         return None
     if _YES.fullmatch(words) or (words == "yes that one" and not pointing):
         return among(last.options)
-    if heard.rejected and not heard.wanted:
+    if _ANY.fullmatch(words):
+        return among(last.options[:1])
+    if _PARDON.fullmatch(words) and not is_bare(words):
+        return _as_question(among(last.options))
+    if heard.several and not first_noun(heard.wanted):
+        return among(last.options, replace(heard, wanted=f"the {last.noun}"))
+    if heard.rejected and heard.wanted in ("", "no"):
         if not words.removeprefix("no ").startswith("not "):
             return None
-        return among(last.options, replace(heard, wanted=f"the {last.noun}"))
+        rejected = (
+            (f"not the {content[1]} one",) if len(content) == 2 and _QUALITY.match(content[1]) else heard.rejected
+        )
+        return among(last.options, replace(heard, wanted=f"the {last.noun}", rejected=rejected))
     if perspective := _side_chosen(" ".join(content), last):
         return among(last.options, replace(last.request, perspective=perspective, several=False))
     if (picked := _picked(words, content, heard, last)) is not None:
@@ -153,6 +168,14 @@ def _follow_up(
     return verdict
 
 
+def _as_question(verdict: Verdict) -> Verdict:
+    """Offers the target in place of giving it."""
+    if verdict.answer.target is None:
+        return verdict
+    reply = replies.reply(Status.AMBIGUOUS, verdict.offered, 1)
+    return replace(verdict, answer=replace(verdict.answer, status=Status.AMBIGUOUS, target=None, reply=reply))
+
+
 def _side_chosen(content: str, last: Exchange) -> Perspective | None:
     """ "Mine", or "my left" after a request that said "left"."""
     own = _OWN_SIDE.fullmatch(content)
@@ -162,14 +185,9 @@ def _side_chosen(content: str, last: Exchange) -> Perspective | None:
 
 def _picked(words: str, content: list[str], heard: Utterance, last: Exchange) -> int | None:
     """The option that is named by its place in the question, or by the very words that the question used for it."""
-    if (
-        last.status is Status.CONFLICT
-        and not content[1:]
-        and (way := re.search(r"\b(?:(said)|pointing|pointed)", words))
-    ):
+    way = re.search(r"\b(?:(said)|pointing|pointed)", words)
+    if way and last.status is Status.CONFLICT and not first_noun(" ".join(content)):
         return last.options[0 if way[1] else 1]
-    if _ANY.intersection(content[:1]) and not content[1:]:
-        return last.options[0]
     count = len(last.offered)
     places = {**dict(zip(ORDINALS, range(count), strict=False)), "former": 0, "last": count - 1, "latter": count - 1}
     if count > 1 and len(content) == 1 and content[0] in places:

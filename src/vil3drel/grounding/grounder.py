@@ -19,7 +19,7 @@ from vil3drel.grounding.reader import Reader
 from vil3drel.grounding.scorer import WordScorer
 from vil3drel.grounding.stage import Stage
 from vil3drel.language.descriptions import Description, describe, tell_apart
-from vil3drel.language.mentions import is_bare, mentions_a_thing
+from vil3drel.language.mentions import is_bare, mentions_a_thing, only_refers_back
 from vil3drel.language.utterance import Utterance, plain_words, read_utterance
 
 CANDIDATES = 5
@@ -96,7 +96,9 @@ class Grounder:
         belief, sides_in_doubt = self._believe(stage, sentence, utterance, speakers, bare, shares)
         order = np.argsort(-belief.meant, kind="stable")[:MAX_OPTIONS].tolist()
         scores, decision, reply = belief.meant, decide(belief, order), ""
-        if not (bare or mentions_a_thing(utterance.wanted) or mentions_a_thing(utterance.wanted, stage.names)):
+        if only_refers_back(utterance.wanted):
+            scores, decision, reply = np.zeros_like(scores), Decision(Status.NOT_FOUND), replies.NO_EARLIER_TURN
+        elif not (bare or mentions_a_thing(utterance.wanted) or mentions_a_thing(utterance.wanted, stage.names)):
             scores, decision = np.zeros_like(scores), Decision(Status.NOT_FOUND)
             reply = replies.REFUSED if utterance.rejected else replies.NO_MENTION
         elif bare and among is None:

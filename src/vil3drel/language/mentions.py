@@ -29,6 +29,7 @@ _ASKS = re.compile(
     r"(?!(?:is|was|are|were)\b|.*(?<!that )(?<!which )\b(?:is|was|are|were)\b)"
     r"|(?<!\bno) (?:one|thing|object|item)s?\b|\b(?:some|any)thing\b"
 )
+_BACK_REFERENCES = frozenset(("other", "another", "different", "same", "again", "wrong", "is", "was", "thats"))
 _SUBJECTS = frozenset(("i", "you", "we", "they", "he", "she"))
 _ARTICLES = re.compile(ARTICLE)
 
@@ -41,6 +42,12 @@ def content_words(words: str) -> list[str]:
 def is_bare(words: str) -> bool:
     """Whether the words only point, as in "that one" and "put this on the tray"."""
     return bool(_MOVES_THAT.search(words) or (_POINTS_OUT.search(words) and not content_words(words)))
+
+
+def only_refers_back(words: str) -> bool:
+    """Whether the words say nothing without an earlier turn, as in "the other one"."""
+    content = content_words(words)
+    return bool(content) and _BACK_REFERENCES.issuperset(content)
 
 
 def first_noun(words: str, names: Container[str] = ()) -> str:

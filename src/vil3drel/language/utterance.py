@@ -36,7 +36,7 @@ _NEGATION = _any_of(
     "without_touching anything_but everything_but rather_than instead_of stay_away keep_away keep_off hands_off "
     "neither quit"
 )
-_HALT = _any_of("stop halt cancel abort freeze never_mind nevermind forget_it forget_that")
+_HALT = _any_of("stop halt cancel abort freeze never_mind nevermind forget_it forget_that no_thanks no_thank_you")
 _FORBIDS = re.compile(rf"\b(?:{_NEGATION}|{_HALT})\b(?! sign| ?watch)")
 _ENDS_IN_HALT = re.compile(rf"(?<!door )(?<!bus )(?<!\bthe )\b{_HALT}(?: that| it| please| now)*$")
 _HARMLESS = re.compile(
