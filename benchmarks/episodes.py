@@ -29,8 +29,8 @@ def score(name: str, takes: Iterable[Take]) -> dict[int, list[str]]:
 def main(episodes: int = 100, seed: int = 70_000, fps: float = 3.0) -> None:
     with tempfile.NamedTemporaryFile("w", suffix=".log", delete=False) as log:
         print(f"The nodes write to {log.name}")
-        live = score("graph", play_in_graph(episodes, log, seed=str(seed), simulator_args=f"--fps {fps}"))
-    world, seeds = BuiltInWorld(fps=fps, views=("exo",)), range(seed, seed + episodes)
+        live = score("graph", play_in_graph(episodes, log, seed=str(seed), simulator_args=f"--fps {fps} --exo-only"))
+    world, seeds = BuiltInWorld(fps=fps, exo_only=True), range(seed, seed + episodes)
     offline = score("offline", play_offline(world, seeds, "", Perceiver(PerceptionConfig()), Grounder()))
     differing = [number for number in seeds if live.get(number) != offline.get(number)]
     print(f"{episodes - len(differing)} of {episodes} episodes have the same verdicts. The others: {differing}")

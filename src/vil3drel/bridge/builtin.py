@@ -17,10 +17,11 @@ TURN_S = 0.8
 
 
 class BuiltInWorld:
-    """With `noise`, the cameras err as a RealSense does."""
+    """With `noise`, the cameras err as a RealSense does. With `exo_only`, the other views stay still."""
 
-    def __init__(self, size: Size = (640, 480), fps: float = 15.0, noise: bool = False, views: tuple[str, ...] = VIEWS):
-        self._size, self._period_s, self._noisy, self._views = size, 1 / fps, noise, views
+    def __init__(self, size: Size = (640, 480), fps: float = 15.0, noise: bool = False, exo_only: bool = False):
+        self._size, self._period_s, self._noisy = size, 1 / fps, noise
+        self._filmed = ("exo",) if exo_only else VIEWS
         self._renderer = Renderer()
         self._now = Snapshot(0.0, 0, 0, {})
 
@@ -45,9 +46,9 @@ class BuiltInWorld:
 
         moment = trial.at(t, script.setting)
         person = moment.mesh if script.person_shown else None
-        frames = {
+        frames = now.frames | {
             view: self._renderer.render(trial.stage, trial.shot(view, moment), self._size, person, self._noise).frame
-            for view in self._views
+            for view in (self._filmed if now.frames else VIEWS)
         }
         self._now = replace(
             now,

@@ -17,7 +17,7 @@ from vil3drel.core.errors import SetupError
 if TYPE_CHECKING:
     from vil3drel.bridge.snapshot import Take
 
-FPS = 8  # smooth enough for the animation, and three views are rendered for each frame
+FPS = 8  # smooth enough for the animation
 READING_S = 1.8  # the animation stops this long at each answer
 
 
@@ -35,7 +35,7 @@ def command(
 
     out.mkdir(parents=True, exist_ok=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    print("The first run downloads and compiles the networks, which takes a few minutes.", file=sys.stderr)
+    print("This takes about a minute. The first run also downloads and compiles the networks.", file=sys.stderr)
     tally, sheet, reel = Tally(), [], []
     in_graph = ros and find_spec("rclpy") is not None
     with closing(_in_graph(out / "nodes.log", device) if in_graph else _in_process(device)) as takes:
@@ -75,7 +75,8 @@ def _in_graph(log: Path, device: str) -> Generator["Take", None, None]:
     print("Starting the simulator and the nodes: unity_bridge, perception, grounder, scorer.", file=sys.stderr)
     try:
         with log.open("w") as output:
-            yield from play_in_graph(len(SHOWCASES), output, setting=DEMO, simulator_args=f"--fps {FPS}", device=device)
+            arguments = {"setting": DEMO, "simulator_args": f"--fps {FPS} --exo-only", "device": device}
+            yield from play_in_graph(len(SHOWCASES), output, **arguments)
     except SetupError as error:
         lines = log.read_text(errors="replace").splitlines()
         causes = [line.partition(": ")[2] for line in lines if line.startswith("vil3drel")]
@@ -91,5 +92,5 @@ def _in_process(device: str) -> Generator["Take", None, None]:
     from vil3drel.perception.perceiver import Perceiver
 
     print("Running in one process, without ROS.", file=sys.stderr)
-    world, perceiver = BuiltInWorld(fps=FPS, views=("exo",)), Perceiver(shared.perception_config(device=device))
+    world, perceiver = BuiltInWorld(fps=FPS, exo_only=True), Perceiver(shared.perception_config(device=device))
     yield from play_offline(world, range(len(SHOWCASES)), DEMO, perceiver, Grounder(device=device))
