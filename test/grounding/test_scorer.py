@@ -82,9 +82,12 @@ def test_onnx_alone_equals_pytorch_in_a_padded_batch(scorer, examples):
     with torch.no_grad():
         logits = model({name: torch.from_numpy(array) for name, array in batch.items()}).meant
         expected = (logits / model.query.log_temperature.exp()).softmax(1).numpy()
+    errors = []
     for (scene, viewpoint), text, row in zip(scenes, texts, expected, strict=True):
         scores = scorer.score(scene, text, viewpoint)
-        assert np.allclose([*scores.meant, scores.nothing], [*row[: len(scene.objects)], row[-1]], atol=2e-3)
+        errors.append(np.abs(np.append(scores.meant - row[: len(scene.objects)], scores.nothing - row[-1])).max())
+    assert np.median(errors) < 0.01  # the CPU's text encoder has 8-bit weights
+    assert max(errors) < 0.06
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -93,7 +96,7 @@ def test_cuda_equals_the_cpu(scorer, examples):
     for example in examples:
         scene, viewpoint = as_scene(example.scene)
         a, b = (each.score(scene, example.text, viewpoint) for each in (scorer, on_gpu))
-        assert np.allclose(a.meant, b.meant, atol=0.02)
+        assert np.allclose(a.meant, b.meant, atol=0.06)
     assert on_gpu.device == "cuda"
 
 

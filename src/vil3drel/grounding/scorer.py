@@ -49,10 +49,12 @@ class WordScorer:
         self.config, digest = read_config(path), fingerprint(path)
         self.version = f"{path.stem}-{digest}"
         self._words, self._labels = sentence_vocabulary(self.config), label_vocabulary(self.config)
-        self._scene, self._query = (
-            Network(NetworkSpec(f"grounder.model:{half}", {"weights": str(path)}, digest), device, threads, graphs=True)
-            for half in ("scene_half", "query_half")
+        # Most weights are the text encoder's. Rounding there cannot make an answer depend on the objects' order.
+        specs = (
+            NetworkSpec("grounder.model:scene_half", {"weights": str(path)}, digest),
+            NetworkSpec("grounder.model:query_half", {"weights": str(path)}, digest, int8="query.text"),
         )
+        self._scene, self._query = (Network(spec, device, threads, graphs=True) for spec in specs)
         self._views: list[_View] = []
 
     @property

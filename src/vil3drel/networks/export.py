@@ -31,7 +31,9 @@ def export(spec: NetworkSpec, path: Path) -> None:
 
             model = program.model_proto
             del model.graph.value_info[:]  # the quantiser transposes weights and infers shapes again
-            quantize_dynamic(model, partial, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
+            scope = "" if spec.int8 is True else f"/{spec.int8}:"
+            outside = [n.name for n in model.graph.node if scope not in "".join(p.value for p in n.metadata_props)]
+            quantize_dynamic(model, partial, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_exclude=outside)
         else:
             program.save(partial, external_data=False)
 

@@ -30,13 +30,13 @@ class NetworkSpec:
     """`builder` is "module:function" below `vil3drel.networks`. Given `arguments`, it returns a `Traceable`.
 
     `fingerprint` stands for whatever else the result depends on, such as the contents of a weights file.
-    With `int8`, the CPU form has 8-bit matrix weights.
+    With `int8`, the CPU form has 8-bit matrix weights: everywhere, or in the submodule that it names.
     """
 
     builder: str
     arguments: dict[str, Any] = field(default_factory=dict)
     fingerprint: str = ""
-    int8: bool = False
+    int8: bool | str = False
 
     def build(self) -> Traceable:
         module, function = self.builder.split(":")
