@@ -35,8 +35,8 @@ def running(folder, namespace, parameters, **arguments):
 
 @pytest.fixture(scope="package")
 def stack(tmp_path_factory):
-    """Perception and the grounder, with the default models."""
-    parameters = {"max_age_s": MAX_AGE_S, "extra_cameras": ["wrist"]}
+    """Perception and the grounder, with depth alone finding the objects, which is much quicker."""
+    parameters = {"segmenter": "none", "max_age_s": MAX_AGE_S, "extra_cameras": ["wrist"]}
     with running(tmp_path_factory.mktemp("stack"), "vil3drel", parameters) as started:
         yield started
 

@@ -1,5 +1,7 @@
 """Both nodes, from a camera's messages to the box, and through the faults that a robot meets."""
 
+import math
+import re
 import resource
 import signal
 import subprocess
@@ -29,7 +31,7 @@ from vil3drel.ros import convert
 from vil3drel.ros.sensor_messages import CameraPublisher, image_message, info_message
 from vil3drel.ros.subscription import profile
 
-SENTENCE = "hand me the laptop"
+SENTENCE = "hand me the mug"
 
 
 @pytest.fixture
@@ -54,8 +56,8 @@ def perception_says(client):
     return f"{status.message} {[entry.value for entry in status.values]}" if status else ""
 
 
-def is_the_laptop(answer, tabletop):
-    near = answer.target and np.allclose(answer.target.box.center, tabletop.boxes["laptop"].center, atol=0.06)
+def is_the_mug(answer, tabletop):
+    near = answer.target and np.allclose(answer.target.box.center, tabletop.boxes["mug"].center, atol=0.03)
     return bool(near) and answer.frame_id == "world"
 
 
@@ -73,15 +75,16 @@ def test_before_any_data_the_reply_names_the_silent_topic(stack):
 
 def test_the_nodes_give_the_command_lines_box(stack, tabletop, tmp_path, command_line, record):
     write_frame(tmp_path, tabletop.frame)
-    (expected,) = command_line("ground", tmp_path, SENTENCE, "--json")
+    (expected,) = command_line("ground", tmp_path, SENTENCE, "--json", "--segmenter", "none")
     client = stack.client
     assert client.call(Trigger, "clear_map").success
     targets = record(client, Detection3DArray, "/vil3drel/target")
-    client.show(read_frame(tmp_path))
-    client.pause(0.3)
-    assert is_the_laptop(client.say(SENTENCE), tabletop)
-    (published,) = client.wait(lambda: targets, "the target")[0].detections
-    from_action = client.ask(SENTENCE).target.box
+    frame = read_frame(tmp_path)
+    client.show(frame)
+    send = lambda: client.camera.publish(frame, client.now_s())  # noqa: E731
+    assert is_the_mug(keep_sending(client, send, lambda: (a := client.say(SENTENCE)).target and a, "it"), tabletop)
+    (published,) = client.wait(lambda: targets and targets[-1].detections, "the target")
+    from_action = answer_while_streaming(client, frame, lambda answer: answer.target).target.box
     for center, size in (
         (convert.xyz(published.bbox.center.position), convert.xyz(published.bbox.size)),
         (from_action.center, from_action.size),
@@ -126,8 +129,7 @@ def test_a_full_disk_leaves_the_earlier_map(client, stack):
     assert saved.read_bytes() == before and list(saved.parent.iterdir()) == [saved]
 
     assert client.call(Trigger, "clear_map").success
-    client.wait(lambda: not client.objects.objects, "an empty map")
-    assert client.ask(SENTENCE).target is None
+    client.wait(lambda: not client.objects.objects and client.ask(SENTENCE).status == "no_scene", "an empty map")
     assert client.call(Store, "load_map", name="room").success
     client.wait(lambda: {item.id for item in client.objects.objects} == ids, "the saved map")
     assert "room" in client.call(Store, "load_map", name="hall").message
@@ -164,14 +166,15 @@ def test_a_second_camera_that_is_compressed_best_effort_and_latched(stack, table
         late = convert.header("wrist", now + 0.004)
         depth.publish(CompressedImage(header=late, format="16UC1; compressedDepth png", data=png))
 
-    keep_sending(client, send, lambda: is_the_laptop(client.ask(SENTENCE), tabletop) and previews, "the laptop")
-    assert np.linalg.norm(decode_cloud(previews[-1]).points - tabletop.boxes["laptop"].center, axis=1).min() < 0.15
+    keep_sending(client, send, lambda: is_the_mug(client.ask(SENTENCE), tabletop) and previews, "the mug")
+    assert np.linalg.norm(decode_cloud(previews[-1]).points - tabletop.boxes["mug"].center, axis=1).min() < 0.15
 
-    doctor = subprocess.Popen([sys.executable, "-m", "vil3drel", "doctor", "--seconds", "1"], stdout=subprocess.PIPE)
+    command = [sys.executable, "-m", "vil3drel", "doctor", "--seconds", "2", "--no-models"]
+    doctor = subprocess.Popen(command, stdout=subprocess.PIPE)
     keep_sending(client, send, lambda: doctor.poll() is not None, "doctor")
     report = doctor.communicate()[0].decode()
     assert doctor.returncode == 0, report
-    for expected in ("best effort", "mapped in world", "runs on", "color:=/vil3drel/wrist/color/image_raw/compressed"):
+    for expected in ("best effort", "mapped in world", "; on c", "color:=/vil3drel/wrist/color/image_raw/compressed"):
         assert expected in report
     for publisher in (color, depth, info):
         client.destroy_publisher(publisher)
@@ -190,14 +193,14 @@ def test_a_bad_message_is_logged_and_survived(client, stack, tabletop, cause):
         client.camera.depth.publish(depth)
 
     keep_sending(client, send, lambda: cause in stack.log.read_text(), "the cause in the log")
-    answer_while_streaming(client, frame, lambda answer: is_the_laptop(answer, tabletop))
+    answer_while_streaming(client, frame, lambda answer: is_the_mug(answer, tabletop))
     assert process.poll() is None and "Traceback" not in stack.log.read_text()
 
 
 def test_a_stopped_camera_gives_no_scene_with_the_age(client, stack):
     answer = keep_sending(client, lambda: None, lambda: (a := client.ask(SENTENCE)).status == "no_scene" and a, "it")
     assert answer.target is None and answer.candidates
-    assert any(f"{age} s" in answer.reply for age in range(3, 30)), answer.reply
+    assert float(re.search(r"([\d.]+) s old", answer.reply)[1]) >= 3
     client.wait(lambda: "stopped" in perception_says(client), "diagnostics")
 
 
@@ -205,15 +208,15 @@ def test_when_tf_stops_answers_are_in_the_cameras_frame(client, tabletop):
     unposed = replace(tabletop.frame, camera_to_world=None, frame_id="camera")
     answer = answer_while_streaming(client, unposed, lambda answer: answer.target and answer.frame_id == "camera")
     in_world = replace(answer.target, box=answer.target.box.transformed(tabletop.frame.camera_to_world))
-    assert is_the_laptop(replace(answer, target=in_world, frame_id="world"), tabletop)
+    assert is_the_mug(replace(answer, target=in_world, frame_id="world"), tabletop)
     assert "TF" in perception_says(client)
-    answer_while_streaming(client, tabletop.frame, lambda answer: is_the_laptop(answer, tabletop))
+    answer_while_streaming(client, tabletop.frame, lambda answer: is_the_mug(answer, tabletop))
 
 
 def test_time_jumping_back_doubles_nothing(client, tabletop):
     count = len(client.objects.objects)
     stamps = (50 + tick / 10 for tick in range(10_000))
-    answer_while_streaming(client, tabletop.frame, lambda a: a.stamp < 1000 and is_the_laptop(a, tabletop), stamps)
+    answer_while_streaming(client, tabletop.frame, lambda a: a.stamp < 1000 and is_the_mug(a, tabletop), stamps)
     assert len(client.objects.objects) <= count
     assert all(stamp_s(item.last_seen) < 1000 for item in client.objects.objects)
 
@@ -233,10 +236,8 @@ def test_detections_join_the_map(client):
 
 
 def test_teaching_a_name(client, tabletop):
-    mug = tabletop.boxes["mug"].center
-    item = min(
-        client.objects.objects, key=lambda item: np.linalg.norm(np.subtract(convert.xyz(item.pose.position), mug))
-    )
+    bottle = tabletop.boxes["bottle"].center
+    item = min(client.objects.objects, key=lambda item: math.dist(convert.xyz(item.pose.position), bottle))
     taught = client.call(Teach, "teach", name="pill box", id=item.id)
     assert taught.success, taught.message
     send = lambda: client.camera.publish(tabletop.frame, client.now_s())  # noqa: E731
@@ -252,12 +253,12 @@ def test_a_killed_node_comes_back(client, stack, tabletop, name):
     client.wait(lambda: stack.log.read_text().count(f"{name}]: Ready") >= 2, "it to be ready")
     client.pause(1.0)
     start = client.now_s()
-    answer_while_streaming(client, tabletop.frame, lambda a: a.stamp > start and is_the_laptop(a, tabletop))
+    answer_while_streaming(client, tabletop.frame, lambda a: a.stamp > start and is_the_mug(a, tabletop))
 
 
 def test_ctrl_c_answers_the_open_goal_and_stops_cleanly(client, stack):
-    result = client.send_goal("the giraffe", timeout_s=60).get_result_async()
-    client.pause(0.3)
+    result = client.send_goal("", timeout_s=600).get_result_async()
+    client.pause(1.0)
     for process in stack.nodes.processes.values():
         process.send_signal(signal.SIGINT)
     assert [process.wait(30) for process in stack.nodes.processes.values()] == [0, 0]

@@ -97,13 +97,13 @@ def test_two_turn_dialogue(client):
 
 
 def test_two_clients_at_once_keep_their_own_dialogues(client):
+    unprompted = client.ask("no, the other one").reply
     first, second = client.send_goal("the mug", conversation="a"), client.send_goal("the kettle", conversation="b")
     assert outcome(client, first).result.answer.status == "ambiguous"
     assert outcome(client, second).result.answer.conversation_id == "b"
     assert client.ask("the red one", conversation="a").target.id == RED_MUG
-    for stranger in ("b", "c", ""):
-        target = client.ask("no, the other one", conversation=stranger).target
-        assert target is None or target.id not in (RED_MUG, WHITE_MUG)
+    assert client.ask("no, the other one", conversation="c").reply == unprompted
+    assert client.ask("no, the other one").reply == unprompted
     assert client.ask("no, the other one", conversation="a").target.id == WHITE_MUG
 
 

@@ -14,6 +14,7 @@ LAUNCHERS = {
     "up": [sys.executable, "-m", "vil3drel", "up"],
     "ros2": ["ros2", "launch", "vil3drel", "grounding.launch.py"],
 }
+OUTPUT = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
 
 
 @pytest.fixture
@@ -25,14 +26,17 @@ def parameters(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("launcher", LAUNCHERS)
-def test_a_launch_takes_its_arguments_and_stops_on_ctrl_c(launcher, parameters):
-    if not shutil.which(LAUNCHERS[launcher][0]):
+@pytest.fixture(params=LAUNCHERS)
+def launcher(request):
+    if not shutil.which(LAUNCHERS[request.param][0]):
         pytest.skip("the ros2 command is not installed")
+    return request.param
+
+
+def test_a_launch_takes_its_arguments_and_stops_on_ctrl_c(launcher, parameters):
     light = parameters("/**/perception: {ros__parameters: {namer: none, segmenter: none}}")
     command = [*LAUNCHERS[launcher], f"namespace:={launcher}", "camera:=orbbec", "use_sim_time:=true", light]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    process = subprocess.Popen(command, start_new_session=True, **pipes)
+    process = subprocess.Popen(command, start_new_session=True, **OUTPUT)
     try:
         with connect(f"/{launcher}") as client:
             client.wait_for_grounder(180)
@@ -53,6 +57,7 @@ def test_a_launch_takes_its_arguments_and_stops_on_ctrl_c(launcher, parameters):
         ("max_age_s: 9", "ros__parameters"),
     ],
 )
-def test_a_bad_parameter_stops_the_launch_with_the_cause(parameters, text, cause):
-    done = subprocess.run([*LAUNCHERS["up"], "perception:=false", parameters(text)], capture_output=True, text=True)
-    assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
+def test_a_bad_parameter_stops_the_launch_with_the_cause(launcher, parameters, text, cause):
+    done = subprocess.run([*LAUNCHERS[launcher], "perception:=false", parameters(text)], timeout=300, **OUTPUT)
+    assert done.stdout.count(cause) == 1 and "Traceback" not in done.stdout, done.stdout
+    assert done.returncode == 2 or launcher == "ros2"  # which has no way to pass on a node's status

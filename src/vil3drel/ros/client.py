@@ -86,17 +86,17 @@ class Client(Observer):
         )
 
     def show(self, frame: Frame, timeout_s: float = FIRST_START_S) -> Scene:
-        """Publishes `frame`, stamped now, until `objects` holds what was seen in it."""
+        """Publishes `frame`, stamped now, until `objects` holds what was seen in it, and no copy is under way."""
         self.wait(self.camera.connected, "a perception node", timeout_s)
-        start, next_at = self.now_s(), 0.0
+        start_s, sent_s = self.now_s(), 0.0
 
         def seen() -> msg.Scene | None:
-            nonlocal next_at
-            if self.objects and stamp_s(self.objects.header.stamp) >= start:
-                return None if self.objects.naming else self.objects
-            if time.monotonic() > next_at:
-                self.camera.publish(frame, self.now_s())
-                next_at = time.monotonic() + RESEND_S
+            nonlocal sent_s
+            scene = self.objects
+            if scene and not scene.naming and (shown_s := stamp_s(scene.header.stamp)) >= start_s:
+                return scene if shown_s > sent_s - RESEND_S / 2 else None
+            if self.now_s() > sent_s + RESEND_S:
+                self.camera.publish(frame, sent_s := self.now_s())
             return None
 
         return convert.scene_from(self.wait(seen, "objects in the frame", timeout_s))

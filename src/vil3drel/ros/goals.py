@@ -16,6 +16,7 @@ from vil3drel.ros.node import StackNode
 CHECK_PERIOD_S = 0.05  # how soon a timeout or a cancellation takes effect
 # Every status message lists every goal that is kept, so rclpy's 15 minutes would slow a busy server down.
 KEEP_RESULTS_S = 20
+FLUSH_S = 0.3  # for a client to ask for its result, and get it
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Goals:
 
     def __init__(self, node: StackNode, opened: Callable[[Goal], None], expired: Callable[[Goal], None]) -> None:
         self.open: list[Goal] = []
+        self._node = node
         self._opened, self._expired = node.guarded(opened), node.guarded(expired)
         self._timer = node.every(CHECK_PERIOD_S, self._check)
         self._timer.cancel()
@@ -64,6 +66,12 @@ class Goals:
 
         self.open.remove(goal)
         goal.handle.execute(conclude)
+
+    def flush(self) -> None:
+        """Sends the results of finished goals, once the executor has stopped."""
+        end_s = time.monotonic() + FLUSH_S
+        while (left_s := end_s - time.monotonic()) > 0:
+            self._node.executor.spin_once(left_s)
 
     def report(self, goal: Goal, answer: msg.Answer) -> None:
         if answer.reply != goal.answer.reply:

@@ -83,6 +83,7 @@ class GrounderNode(StackNode):
     def close(self) -> None:
         for goal in self._goals.active():
             self._goals.finish(goal, _refusal(goal.answer.sentence, "the grounder is shutting down"))
+        self._goals.flush()
 
     def _on_query(self, message: String) -> None:
         said, self._utterance = self._utterance, None
@@ -152,6 +153,7 @@ class GrounderNode(StackNode):
         scenes = self._scenes
         try:
             self._rate.admit(time.monotonic())
+            exchange = scenes.scene and self._talk.open_exchange(scenes.scene, self.now_s(), question.conversation)
             answer = self._talk.hear(
                 scenes.scene,
                 question.sentence,
@@ -163,7 +165,7 @@ class GrounderNode(StackNode):
             )
             if scenes.scene:
                 asked = question.sentence, scenes.scene, question.people, self._settings.model, answer
-                self._last = Request(*asked, model_version=self._grounder.scorer.version)
+                self._last = Request(*asked, model_version=self._grounder.scorer.version, exchange=exchange)
             return self._message(answer)
         except Exception as error:
             return _refusal(question.sentence, self.report(error))

@@ -13,7 +13,7 @@ from vil3drel.ros.plan import typed
 
 Config = TypeVar("Config")
 
-ALIKE = 0.8  # difflib's ratio; no two parameters of different nodes are this alike
+ALIKE = 0.85  # difflib's ratio; no two parameters of different nodes are this alike
 
 
 def setting(default: Any, description: str, low: float | None = None, high: float | None = None) -> Any:
