@@ -90,6 +90,7 @@ def test_a_folder_with_unaligned_depth(made, folder, same_boxes):
         ({"width": 640}, "intrinsics are for 640x240"),
         ({"camera_to_world": np.diag([1, 1, -1, 1]).tolist()}, "scales or mirrors"),
         ({"camera_to_world": [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [1, 2, 3, 1]]}, "transposed"),
+        ({"depth_unit": 0.0002}, "'depth_unit', which should be 'depth_unit_m'"),
         ({"depth_scale": 5000}, "give depth_unit_m"),
         ({"version": 2}, "format version 2"),
     ],
@@ -129,6 +130,7 @@ def test_other_spellings_of_a_table(tmp_path):
     (tmp_path / "typed.json").write_bytes(json.dumps([typed], indent=1).replace("\n", "\r\n").encode("utf-8-sig"))
     scene = read_table(tmp_path / "typed.json")
     assert scene == table(tmp_path, ROW) and scene.objects[0].names == (("night stand", 1.0),)
+    assert table(tmp_path, ROW | {"label": "cafe\u0301 table"}).objects[0].label == "caf\u00e9 table"
 
 
 def test_a_correction_by_hand_wins(tmp_path):
@@ -144,6 +146,7 @@ def test_a_correction_by_hand_wins(tmp_path):
         ({"label": None}, "has no label"),
         ({"center": [0, "n/a", 1]}, "center must be 3 finite numbers"),
         ({"mean_rgb": [0.3, 0.2, 0.1]}, "0 to 255"),
+        ({"orientaton": [0, 0, 1, 0]}, "'orientaton', which should be 'orientation'"),
         ({"id": "mug-1"}, "id must be"),
         ({"id": 3}, "two objects have the id 3"),
     ],

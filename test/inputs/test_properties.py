@@ -196,6 +196,14 @@ def test_a_feed_waits_for_tf_and_says_when_it_stops(messages):
     assert feed.take(1.6).camera_to_world is None and "ends 0.90 s before" in feed.pose_problem
 
 
+def test_the_cameras_own_frame_is_no_fixed_frame(messages):
+    feed = CameraFeed(TransformTree(), "camera_optical")
+    feed.add("color_info", messages.info(LENS), 0)
+    for role in ("color", "depth"):
+        send(feed, messages, role, 1.0)
+    assert feed.take(2.0).camera_to_world is None and "needs one with z up" in feed.pose_problem
+
+
 def test_tf_that_runs_far_behind_the_images_still_poses_every_frame(messages):
     tree = TransformTree()
     feed, frames = CameraFeed(tree), []

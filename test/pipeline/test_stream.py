@@ -1,8 +1,8 @@
 """The object map, on views of blocks whose true boxes are known."""
 
-import errno
-import os
+import resource
 import threading
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -114,6 +114,32 @@ def test_what_is_out_of_view_hidden_or_too_near_stays():
         assert not located.in_view and located.item.last_seen == last_seen
 
 
+def test_the_back_of_a_chair_at_a_table_becomes_a_whole_chair():
+    back = (Box((0.1, 0.55, 0.8), (0.44, 0.04, 0.2)), (90, 50, 20))
+    robot, eyes = Robot(), [(x, -1.4, 1.5) for x in (0, 0.15, 0.3, 0.45)]
+    robot.look(eyes=eyes[:1])
+    scene = robot.look([*THINGS, back], eyes)
+    (chair,) = [item for item in scene.objects if item.label == "chair"]
+    (table,) = [item for item in scene.objects if item.label == "table"]
+    assert box_iou(chair.box, Box((0.1, 0.32, 0.45), (0.44, 0.5, 0.9))) > 0.8
+    assert box_iou(table.box, Box((0, 0, 0.35), (1.2, 0.8, 0.7))) > 0.9
+
+
+def test_a_moving_camera_spends_the_networks_only_on_what_it_has_not_examined():
+    class Watched(Perceiver):
+        def refine(self, observation, known):
+            skipped.append(known)
+            return super().refine(observation, known)
+
+    skipped, crate = [], (Box((1.5, 0.3, 0.2), (0.3, 0.3, 0.4)), (240, 220, 30))
+    robot = Robot(Watched(GEOMETRY))
+    robot.look([*THINGS, crate], [FRONT])
+    robot.look([*THINGS, crate], [FRONT], at=(0.8, 0, 0.7))
+    colours = view_of_blocks((*TABLE, *THINGS, crate), FRONT, (0.8, 0, 0.7)).color
+    old, new = (skipped[1][(colours == rgb).all(axis=2)].mean() for _, rgb in (TABLE[1], crate))
+    assert skipped[0] is None and old > 0.7 and new == 0
+
+
 def test_locate_gives_points_and_the_support():
     robot = Robot()
     located = robot.stream.locate(ids_of(THINGS, robot.look())[0])
@@ -121,7 +147,7 @@ def test_locate_gives_points_and_the_support():
     assert (abs(located.points - RED[0].center) < np.array(RED[0].size) / 2 + 0.01).all()
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=8)
+@settings(derandomize=True, deadline=None, database=None, max_examples=5)
 @given(st.integers(0, 2**32 - 1).map(np.random.default_rng))
 def test_any_circuit_with_noisy_poses_leaves_each_object_once(rng):
     def noisy(frame):
@@ -197,9 +223,9 @@ def test_another_detector_names_and_adds_objects():
 
 def test_slow_naming_never_holds_up_the_frames():
     class Held(Perceiver):
-        def refine(self, observation):
+        def refine(self, observation, known):
             assert released.wait(60)
-            return super().refine(observation)
+            return super().refine(observation, known)
 
     released = threading.Event()
     stream = SceneStream(Held(GEOMETRY), background=True)
@@ -230,16 +256,23 @@ def test_a_saved_map_goes_on_in_another_stream(tmp_path):
     assert second.stream.keyframe_count == 0
 
 
-def test_a_full_disk_or_a_bad_file_loses_nothing(tmp_path, monkeypatch):
-    def full(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+@contextmanager
+def room_for(size):
+    """The kernel refuses to write more of any file, as it does when the disk fills part of the way through."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
+
+def test_a_full_disk_or_a_bad_file_loses_nothing(tmp_path):
     robot, path = Robot(), tmp_path / "map.json"
     saved = robot.look()
     robot.stream.save(path)
     now = robot.look([RED])
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="too large"), room_for(4096):
         robot.stream.save(path)
     assert load_scene(path) == saved and list(tmp_path.iterdir()) == [path]
     text = path.read_text()

@@ -40,12 +40,13 @@ def command(
     taught: shared.Taught = "",
 ) -> None:
     """Find the object that each sentence means."""
-    from vil3drel.grounding.grounder import Grounder
+    from vil3drel.grounding.dialogue import take_turn
+    from vil3drel.grounding.grounder import Grounder, as_people
     from vil3drel.language.utterance import read_utterance
     from vil3drel.pipeline.load import InputOptions, Loaded
     from vil3drel.pipeline.record import read_request, request_file
 
-    file = request_file(Path(source))
+    file = request_file(Path(source).expanduser())
     request = read_request(file) if file else None
     sentences = [*(sentences or ()), *_heard(audio, device)]
     replaying = request if not sentences else None
@@ -63,7 +64,10 @@ def command(
         config = shared.perception_config(device=device, **networks)
         loaded = shared.load_with_progress(source, config, InputOptions(cameras or (), fixed_frame, unit, up))
     grounder = Grounder(model or (request.model if request else "default"), device)
-    answers = [grounder.ground(loaded.scene, sentence, cues) for sentence in sentences]
+    if replaying and replaying.exchange:
+        answers = [take_turn(grounder, loaded.scene, sentences[0], as_people(cues), replaying.exchange)[0].answer]
+    else:
+        answers = [grounder.ground(loaded.scene, sentence, cues) for sentence in sentences]
     for answer in answers:
         print(json.dumps(answer.to_dict()) if as_json else _text(answer))
     if replaying:

@@ -172,6 +172,8 @@ class CameraFeed:
         depth, colour = pair
         source = sensor_frame(colour and colour.message, depth.message, *self._infos.values())
         fixed_frame = self._tree.fixed_frame(source, self._fixed_frame)
+        if "optical" in fixed_frame or (fixed_frame == source and not hasattr(depth.message, "point_step")):
+            raise NoTransform(f"the fixed frame {fixed_frame!r} is a camera's own, and a map needs one with z up")
         return fixed_frame, self._tree.lookup(fixed_frame, source, depth.stamp, hold)
 
     def _optical(self, name: str, pose: Array) -> Array:

@@ -52,7 +52,8 @@ def _header(file: BinaryIO, last: str) -> list[list[str]]:
 def _table(file: BinaryIO, dtype: np.dtype[Any], count: int, is_text: bool) -> Array:
     if not count:
         return np.zeros(0, dtype)
-    records = np.loadtxt(file, dtype, max_rows=count, ndmin=1) if is_text else np.fromfile(file, dtype, count)
+    rows = (line for line in file if line.strip())
+    records = np.loadtxt(rows, dtype, max_rows=count, ndmin=1) if is_text else np.fromfile(file, dtype, count)
     if len(records) != count:
         raise InputError(f"the file is cut short: it has {len(records):,} of its {count:,} points")
     return records

@@ -19,9 +19,11 @@ from vil3drel.core.geometry import Array
 from vil3drel.inputs.images import MILLIMETRE_M, decode_colour_file, decode_depth_file, depth_in_metres
 from vil3drel.inputs.json_file import blaming, check_version, fields, items, number, read_json, whole_number
 from vil3drel.inputs.lens import Lens
+from vil3drel.inputs.messages import frame_name
 from vil3drel.inputs.rgbd import DepthCamera, assemble_frame
 
 VERSION = 1
+OPTIONAL_KEYS = ("camera_to_world", "depth_unit_m", "distortion", "distortion_model", "depth_camera")
 # Lossless kinds come first, so that a preview saved beside the data is never the one read.
 SUFFIXES = (".npy", ".png", ".tiff", ".tif", ".pgm", ".ppm", ".bmp", ".webp", ".jpg", ".jpeg")
 COLOUR_FILES = tuple(stem + suffix for stem in ("color", "colour", "rgb") for suffix in SUFFIXES[1:])
@@ -61,7 +63,7 @@ def read_frame(folder: Path) -> Frame:
     with blaming(colour_path):
         colour = decode_colour_file(colour_path.read_bytes()) if colour_path else None
     with blaming(files["camera.json"]):
-        settings = fields(read_json(files["camera.json"]), "the file")
+        settings = fields(read_json(files["camera.json"]), "the file", optional=OPTIONAL_KEYS)
         check_version(settings, VERSION)
         lens = _lens(settings, depth if colour is None else colour)
         depth_camera = None
@@ -72,7 +74,7 @@ def read_frame(folder: Path) -> Frame:
         unit_m, stamp = _depth_unit_m(settings), number(settings.get("stamp", 0), "stamp")
     with blaming(folder):
         frame = assemble_frame(depth_in_metres(depth, unit_m), colour, lens, depth_camera)
-    frame_id = str(settings.get("frame_id", "camera" if pose is None else "world"))
+    frame_id = frame_name(str(settings.get("frame_id", ""))) or ("camera" if pose is None else "world")
     return replace(frame, camera_to_world=pose, frame_id=frame_id, stamp=stamp)
 
 

@@ -4,12 +4,16 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from vil3drel.core import limits
 from vil3drel.core.errors import InputError
 from vil3drel.core.files import atomic_path
+
+# An unknown key that is this like a known one is a slip of the hand.
+MISSPELT = 0.85
 
 
 @contextmanager
@@ -48,13 +52,16 @@ def _fold_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return folded
 
 
-def fields(value: Any, what: str, required: tuple[str, ...] = ()) -> dict[str, Any]:
-    """A JSON object's fields. A null is the same as a field left out."""
+def fields(value: Any, what: str, required: tuple[str, ...] = (), optional: tuple[str, ...] = ()) -> dict[str, Any]:
+    """A JSON object's fields. A null is the same as a field left out, and a misspelt `optional` one is refused."""
     if not isinstance(value, dict):
         raise InputError(f"{what} must be a JSON object, not {value!r:.60}")
     given = {key: item for key, item in value.items() if item is not None}
     if missing := [key for key in required if key not in given]:
         raise InputError(f"{what} has no {', '.join(missing)}; it has {', '.join(given) or 'nothing':.200}")
+    for key in given.keys() - {*required, *optional}:
+        if meant := get_close_matches(key, [name for name in optional if name not in value], 1, MISSPELT):
+            raise InputError(f"{what} has the key {key!r}, which should be {meant[0]!r}")
     return given
 
 

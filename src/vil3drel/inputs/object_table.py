@@ -1,5 +1,6 @@
 """Object tables: a whole `Scene` as JSON. Only each object's `center` and `size` are required."""
 
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from vil3drel.inputs.json_file import blaming, check_version, fields, items, num
 VERSION = 1
 # Where the typical object is longer than this, the table is in centimetres or millimetres.
 MAX_TYPICAL_SIZE_M = 8.0
+TABLE_KEYS = ("gravity", "observer", "people")
+OBJECT_KEYS = ("label", "orientation", "mean_rgb", "last_seen")
 
 Names = tuple[tuple[str, float], ...]
 Colours = tuple[tuple[Vector, float], ...]
@@ -32,7 +35,7 @@ def write_table(path: Path, scene: Scene, with_points: bool = False) -> None:
 
 def plain_name(label: object) -> str:
     """`Night_Stand` and `night stand` are one name."""
-    return " ".join(str(label).replace("_", " ").lower().split())
+    return " ".join(unicodedata.normalize("NFKC", str(label)).replace("_", " ").lower().split())
 
 
 def scene_to_table(scene: Scene, with_points: bool = False) -> dict[str, Any]:
@@ -49,7 +52,8 @@ def scene_to_table(scene: Scene, with_points: bool = False) -> dict[str, Any]:
 
 
 def scene_from_table(document: Any) -> Scene:
-    table = fields({"objects": document} if isinstance(document, list) else document, "an object table", ("objects",))
+    document = {"objects": document} if isinstance(document, list) else document
+    table = fields(document, "an object table", ("objects",), TABLE_KEYS)
     check_version(table, VERSION)
     rows = items(table["objects"], "objects")
     limits.OBJECTS.check(len(rows), "the table")
@@ -57,13 +61,14 @@ def scene_from_table(document: Any) -> Scene:
     objects = []
     for index, row in enumerate(rows):
         with blaming(f"objects[{index}]"):
-            objects.append(_object(fields(row, "the object", ("center", "size")), index, stamp))
+            objects.append(_object(fields(row, "the object", ("center", "size"), OBJECT_KEYS), index, stamp))
     _check_units(objects)
     observer = None
     if "observer" in table:
         pose = fields(table["observer"], "observer", ("position", "orientation"))
         observer = Pose(pose["position"], pose["orientation"])
-    frame_id, people = str(table.get("frame_id", "world")), people_from_rows(table.get("people", []))
+    frame_id = str(table.get("frame_id", "")).strip() or "world"
+    people = people_from_rows(table.get("people", []))
     return Scene(tuple(objects), frame_id, stamp, table.get("gravity", DOWN), observer, people)
 
 

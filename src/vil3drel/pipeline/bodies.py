@@ -30,12 +30,12 @@ class Cleared:
     peopled: tuple[Frame, Array] | None = None
     problem: str = ""
 
-    def refined(self, observation: Observation, perceiver: Perceiver) -> Observation:
+    def refined(self, observation: Observation, perceiver: Perceiver, known: Array | None) -> Observation:
         """The networks see the people, so that they find what they would in that frame alone."""
         if self.peopled is None:
-            return perceiver.refine(observation)
+            return perceiver.refine(observation, known)
         frame, mask = self.peopled
-        refined = perceiver.refine(replace(observation, reading=frame))
+        refined = perceiver.refine(replace(observation, reading=frame), known)
         if refined.mask is observation.mask:  # no network looked
             return replace(refined, reading=self.reading)
         on_person, pixels = (np.bincount(ids, minlength=2**16) for ids in (refined.mask[mask], refined.mask.ravel()))

@@ -5,17 +5,21 @@
 
 import shutil
 import uuid
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from vil3drel.core.answer import Answer
+from vil3drel.core.answer import Answer, Status
 from vil3drel.core.cues import Cues
+from vil3drel.core.errors import InputError
 from vil3drel.core.frame import Cloud, Frame
 from vil3drel.core.geometry import transform_points
 from vil3drel.core.scene import Scene
+from vil3drel.grounding.dialogue import Exchange
 from vil3drel.inputs.json_file import blaming, check_version, fields, read_json, write_json
 from vil3drel.inputs.object_table import people_from_rows, scene_from_table, scene_to_table
+from vil3drel.language.descriptions import Description
+from vil3drel.language.utterance import Perspective, Utterance
 
 VERSION = 1
 FILE = "request.json"
@@ -23,7 +27,10 @@ FILE = "request.json"
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """`model` is what `Grounder` was given, and `model_version` tells its weights from any others of that name."""
+    """`model` is what `Grounder` was given, and `model_version` tells its weights from any others of that name.
+
+    `exchange` is what the conversation had left open, without which "the left one" means nothing.
+    """
 
     sentence: str
     scene: Scene
@@ -32,6 +39,7 @@ class Request:
     answer: Answer | dict[str, Any] | None = None
     reading: Frame | Cloud | None = None
     model_version: str = ""
+    exchange: Exchange | None = None
 
 
 def save_request(folder: Path, request: Request) -> Path:
@@ -39,6 +47,9 @@ def save_request(folder: Path, request: Request) -> Path:
     answer = request.answer.to_dict() if isinstance(request.answer, Answer) else request.answer
     details = {"version": VERSION, "sentence": request.sentence, "cues": [vars(cues) for cues in request.cues]}
     details |= {"model": request.model, "model_version": request.model_version, "answer": answer}
+    if request.exchange:
+        details["exchange"] = asdict(request.exchange)
+        details["exchange"]["request"]["perspective"] = request.exchange.request.perspective.value
     partial = folder.with_name(f".partial-{uuid.uuid4().hex[:8]}")
     try:
         write_json(partial / FILE, {"request": details, **scene_to_table(request.scene, with_points=True)})
@@ -82,10 +93,24 @@ def read_request(file: Path) -> Request:
         check_version(details, VERSION)
         scene, cues = scene_from_table(document), people_from_rows(details.get("cues", []))
         answer = fields(details["answer"], "answer") if "answer" in details else None
+        exchange = _exchange(details["exchange"]) if "exchange" in details else None
     reading = None
     if (file.parent / "frame" / "camera.json").is_file():
         from vil3drel.inputs.frame_folder import read_frame
 
         reading = read_frame(file.parent / "frame")
     model, version = str(details.get("model", "default")), str(details.get("model_version", ""))
-    return Request(str(details["sentence"]), scene, cues, model, answer, reading, version)
+    return Request(str(details["sentence"]), scene, cues, model, answer, reading, version, exchange)
+
+
+def _exchange(stored: Any) -> Exchange:
+    try:
+        said = stored["request"]
+        request = Utterance(
+            **said | {"rejected": tuple(said["rejected"]), "perspective": Perspective(said["perspective"])}
+        )
+        offered = tuple(Description(**each) for each in stored["offered"])
+        restored = {"request": request, "status": Status(stored["status"]), "options": tuple(stored["options"])}
+        return Exchange(**stored | restored | {"offered": offered})
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"its exchange is damaged: {error!r:.200}") from error

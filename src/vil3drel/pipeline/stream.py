@@ -268,16 +268,19 @@ class SceneStream:
         """The networks run with the lock free."""
         with self._lock:
             view = world.view_of(keyframe, keyframe.observation)
-            if world.ready and not (keyframe.at_rest or keyframes.has_news(world.objects, view)):
+            plan = keyframes.plan_for(world.objects, view) if world.ready and not keyframe.at_rest else keyframes.Plan()
+            if plan is None:
                 return
-            if not any(other.at_rest for other in world.waiting):
+            if plan.settled is None and not any(other.at_rest for other in world.waiting):
                 world.watchers[keyframe.source].examined(view.reading)
-        refined = keyframe.cleared.refined(keyframe.observation, self.perceiver)
+        refined = keyframe.observation
+        if plan.refine:
+            refined = keyframe.cleared.refined(refined, self.perceiver, plan.settled)
         with self._lock:
-            wanted = keyframes.worth_naming(world.objects, world.view_of(keyframe, refined))
+            wanted = keyframes.worth_naming(world.objects, world.view_of(keyframe, refined), plan.settled)
         named = self.perceiver.name(refined, wanted)
         with self._lock:
-            keyframes.absorb(world.objects, world.view_of(keyframe, named), wanted)
+            keyframes.absorb(world.objects, world.view_of(keyframe, named), wanted, plan.settled is None)
             keyframes.remember_clutter(world.objects, world.view_of(keyframe, keyframe.observation))
             world.ready, self.keyframe_count = True, self.keyframe_count + 1
             # What the keyframe showed may have gone since, and the newest frame knows.

@@ -26,7 +26,10 @@ MAX_WAITING = 2
 
 @dataclass(eq=False)
 class Keyframe:
-    """`to_origin` leads from the observation's scene to the world's frame before any of its moves."""
+    """`to_origin` leads from the observation's scene to the world's frame before any of its moves.
+
+    `places` holds the centre and inner radius of each new thing that it shows whole.
+    """
 
     observation: Observation
     source: str
@@ -66,6 +69,7 @@ class World:
         self.header = header if turn is None else moved_scene(header, turn)
         followed = follow(self.objects, View(observation, to_map, self.max_range_m), self.newest_only)
         if self.newest_only:
+            self.objects.coverage.clear()
             self.moves = followed.moved_by @ self.moves
         self._note(followed, source, cleared, np.linalg.inv(self.moves) @ to_map)
         return followed
@@ -73,6 +77,7 @@ class World:
     def jump(self, matrix: Array, since: float = -np.inf) -> None:
         """The frame has leapt, and takes along the objects that were seen `since`."""
         self.objects.move(matrix, [entry for entry in self.objects.entries if entry.last_seen >= since])
+        self.objects.coverage.clear()
         self.moves = matrix @ self.moves
 
     def view_of(self, keyframe: Keyframe, observation: Observation) -> View:
@@ -122,12 +127,8 @@ class World:
         best = next((k for k in self.waiting if k.source == source and not k.left_behind), None)
         if best is not None:
             best.age += 1
-            in_view = view.may_see(best.places, np.zeros(len(best.places)))
-            if (
-                (~in_view).sum() >= max(1, len(in_view) / 2)
-                and best.novelty >= WORTH_A_KEYFRAME
-                and not self.newest_only
-            ):
+            in_view = view.may_see(best.places[:, :3], -best.places[:, 3])
+            if not in_view.all() and not self.newest_only:
                 best.left_behind = True
             elif not at_rest and (best.at_rest or (0 < followed.novelty < best.novelty and not self.newest_only)):
                 return
@@ -135,7 +136,8 @@ class World:
                 self.waiting.remove(best)
                 age = best.age
         if followed.novel or at_rest or not self.ready:
-            places = np.array([entry.box.center for entry in followed.novel]).reshape(-1, 3)
+            whole = [entry.box for entry in followed.novel if not entry.cut_off]
+            places = np.array([(*box.center, min(box.size) / 2) for box in whole]).reshape(-1, 4)
             self.waiting.append(
                 Keyframe(view.observation, source, cleared, to_origin, followed.novelty, places, age, at_rest=at_rest)
             )

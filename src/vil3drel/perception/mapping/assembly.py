@@ -5,7 +5,9 @@ from scipy.spatial import KDTree
 
 from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.entry import Entry, joint_box
+from vil3drel.perception.mapping.furniture import complete
 from vil3drel.perception.mapping.object_map import ObjectMap
+from vil3drel.perception.mapping.view import View
 from vil3drel.perception.surfaces import FLOOR, WALL
 from vil3drel.perception.surfels import thinned
 from vil3drel.world.catalogue import CATALOGUE
@@ -15,24 +17,26 @@ from vil3drel.world.catalogue import CATALOGUE
 SURE_OF_GLIMPSE = 0.7
 SURE_OF_FLOATING = 0.4
 SURE_ON_FLOOR = 0.12
+# What floats and is less sure than this goes at once, even before the camera has moved on.
+SURE_OF_ANYTHING = 0.2
 # Two parts touch within this, plus this share of the larger one's length: thin joints often give no depth.
 TOUCH_M = 0.01
 TOUCH_SHARE = 0.08
 RESTING_M = 0.03
 
 
-def assemble(objects: ObjectMap, entries: list[Entry]) -> None:
+def assemble(objects: ObjectMap, view: View) -> None:
     """Small entries go first, so that a leg joins its chair before it can join the table above it."""
-    things = [entry for entry in entries if not entry.clutter and entry.label not in (FLOOR, WALL)]
+    things = [entry for entry in objects.near(view) if not entry.clutter and entry.label not in (FLOOR, WALL)]
     things.sort(key=lambda entry: float(np.linalg.norm(entry.box.size)))
     for index, part in enumerate(things):
         hosts = (host for host in things[index + 1 :] if sameness.near(part, host) and _belongs(part, host))
         if host := next(hosts, None):
             things[things.index(host)] = objects.merge(host, part)
-    floor = objects.floor()
+    complete(objects, view, things := [entry for entry in dict.fromkeys(things) if entry in objects.entries])
     for entry in things:
-        if floor and entry in objects.entries:
-            _stand_on(entry, floor)
+        if not (entry.support or entry.surface) and entry.votes.views and entry.votes.sureness < SURE_OF_ANYTHING:
+            objects.demote(entry)
 
 
 def is_glimpse(entry: Entry, floor_id: int) -> bool:
@@ -48,9 +52,13 @@ def is_glimpse(entry: Entry, floor_id: int) -> bool:
 
 
 def _stands_alone(entry: Entry) -> bool:
-    category = CATALOGUE.get(entry.label)
-    placed = entry.support or category is None or category.placement == "wall"
-    return bool(placed) and entry.votes.sureness >= sameness.SURE and not entry.votes.dwarfs(entry.box)
+    placed = entry.support or entry.label not in CATALOGUE or not _is_loose(entry)
+    plausible = entry.label not in CATALOGUE or (entry.votes.allows(entry.box) and not entry.votes.dwarfs(entry.box))
+    return bool(placed) and entry.votes.sureness >= sameness.SURE and plausible
+
+
+def _is_loose(entry: Entry) -> bool:
+    return entry.label not in CATALOGUE or CATALOGUE[entry.label].placement == "surface"
 
 
 def _belongs(part: Entry, host: Entry) -> bool:
@@ -62,8 +70,14 @@ def _belongs(part: Entry, host: Entry) -> bool:
     side_by_side = not furniture and part.support == host.support and sameness.inside(part, host, 0.01) < 0.3
     if _stands_alone(part) or _rests_on(part, host) or side_by_side:
         return False
+    if sameness.rises_above(part, host) or host.votes.sureness < min(part.votes.sureness, sameness.SURE):
+        return False
+    # A chair's back may pass for a book, but a book by a shelf is a book.
+    whole_thing = part.votes.sureness >= SURE_OF_FLOATING and not part.votes.dwarfs(part.box) and _is_loose(part)
+    if furniture and whole_thing and "seat" not in host.votes.kinds:
+        return False
     if sameness.inside(part, host) > 0.85:
-        return True
+        return not furniture or part.votes.sureness < SURE_OF_FLOATING or _touch(part, host)
     much_smaller = max(part.box.size) < 0.7 * max(host.box.size) or part.votes.sureness < sameness.SURE
     return much_smaller and _touch(part, host) and host.votes.allows(joint_box(part, host))
 
@@ -79,13 +93,3 @@ def _rests_on(part: Entry, host: Entry) -> bool:
     if part.support == host.id and not part.votes.dwarfs(part.box):
         return True
     return bool(part.support) and part.bottom > host.top - RESTING_M
-
-
-def _stand_on(entry: Entry, floor: Entry) -> None:
-    """Furniture whose lower part was hidden reaches down to the floor all the same."""
-    category, level = CATALOGUE.get(entry.label), sameness.level(floor)
-    if category and category.placement == "floor" and not entry.support and entry.votes.sureness >= sameness.SURE:
-        height_m = entry.top - level
-        if 0.6 * category.size[2] < height_m < 1.4 * category.size[2]:
-            entry.support = floor.id
-            entry.refit(level)

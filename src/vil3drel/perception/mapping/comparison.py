@@ -8,6 +8,7 @@ from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping.alignment import Reference, correction
 from vil3drel.perception.mapping.entry import COLUMNS, RGB, XYZ, Entry
+from vil3drel.perception.mapping.sameness import near
 from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
 from vil3drel.perception.surfels import thinned
 
@@ -68,6 +69,7 @@ class Comparison:
     def covered_by(self, piece: Entry) -> list[Entry]:
         """The objects that, so far as they show, lie mostly in this piece. The one that shows most is first."""
         found = [entry for entry, seen in self.evidence.items() if not entry.clutter and seen.share_in(piece) >= 0.5]
+        found = [entry for entry in found if near(entry, piece)]  # a mask also holds what shows through its gaps
         return sorted(found, key=lambda entry: -self.evidence[entry].shown[piece.id] * entry.spacing_m**2)
 
 

@@ -1,5 +1,6 @@
 """One object of the map, or one piece of a view that is on its way there."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,7 +25,8 @@ class Entry:
 
     `solid` means that depth alone has told it from its support. `hits` and `doubts` count the keyframes that saw it as
     an object of its own, and those that did not. `frames` counts all the views of it, and `strikes` the latest ones
-    that saw its place empty. `viewpoint` and `heading` are the camera's when it last grew.
+    that saw its place empty. `viewpoint` and `heading` are the camera's when it last grew. The box takes in
+    `hidden`, a place that furniture of its name must reach, though no view has shown it.
     """
 
     id: int
@@ -38,6 +40,7 @@ class Entry:
     last_seen: float = 0.0
     viewpoint: Array = field(default_factory=lambda: np.zeros(3))
     heading: Array = field(default_factory=lambda: np.zeros(3))
+    hidden: Array | None = None
     pixels: int = 0
     cut_off: bool = False
     clutter: bool = False
@@ -60,7 +63,7 @@ class Entry:
     @property
     def yaw(self) -> float:
         _, _, z, w = self.box.orientation
-        return 2 * float(np.arctan2(z, w))
+        return 2 * math.atan2(z, w)
 
     @property
     def bottom(self) -> float:
@@ -100,7 +103,8 @@ class Entry:
         self.samples[:, XYZ] = transform_points(matrix, self.points)
         self.samples[:, NORMAL] = self.samples[:, NORMAL] @ matrix[:3, :3].T
         self.viewpoint = transform_points(matrix, self.viewpoint)
-        yaw = self.yaw + np.arctan2(matrix[1, 0], matrix[0, 0])
+        self.hidden = None if self.hidden is None else transform_points(matrix, self.hidden)
+        yaw = self.yaw + math.atan2(matrix[1, 0], matrix[0, 0])
         self.box = Box(transform_points(matrix, self.box.center).tolist(), self.box.size, yaw_to_quaternion(yaw))
 
     def grow(self, other: "Entry") -> None:
@@ -121,17 +125,20 @@ class Entry:
             self.refit(self.bottom if self.support else np.inf)
 
     def refit(self, foot: float) -> None:
-        self.box = _fit_box(self.samples, foot)
+        self.box = _fit_box(self.samples, foot, self.hidden)
 
 
 def joint_box(a: Entry, b: Entry) -> Box:
     return _fit_box(np.concatenate([a.samples, b.samples]), np.inf)
 
 
-def _fit_box(samples: Array, foot: float) -> Box:
+def _fit_box(samples: Array, foot: float, hidden: Array | None = None) -> Box:
     """It reaches down to `foot`, where the object stands on something."""
     origin = samples[0, XYZ]  # single precision holds only what is near the origin
     bounds = fit_bounds((samples[:, XYZ] - origin).astype(np.float32), samples[:, NORMAL])
+    if hidden is not None:
+        place = bounds.axes @ (hidden - origin)
+        bounds.low, bounds.high = np.minimum(bounds.low, place), np.maximum(bounds.high, place)
     bounds.low[2] = min(bounds.low[2], foot - origin[2])
     return Box((origin + bounds.centre).tolist(), bounds.size.tolist(), yaw_to_quaternion(bounds.yaw))
 

@@ -10,6 +10,7 @@ from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.assembly import is_glimpse
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison, Evidence
 from vil3drel.perception.mapping.entry import MISSES, Entry
+from vil3drel.perception.mapping.furniture import complete
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
 from vil3drel.perception.surfaces import FLOOR, WALL
@@ -33,6 +34,8 @@ MOVED_ON_M = 0.2
 TURNED_AWAY_RAD = np.radians(10)
 # A piece that the image's edge cuts off is worth a keyframe only with others, since a better view may follow.
 CUT_OFF_NOVELTY = 0.3
+# One that stands on nothing, and fills under this share of the image, waits until the camera is nearer or at rest.
+SPECK_SHARE = 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +68,14 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
             entry.frames, seen[entry] = entry.frames + 1, 0
     for entry in [entry for entry in objects.entries if entry not in seen and (newest_only or entry.label == PERSON)]:
         objects.depart(entry)
-    floor_id = floor.id if (floor := objects.floor()) else -1
-    for entry in [
-        e for e in comparison.evidence if _has_moved_on(view, e) and is_glimpse(e, floor_id) and e in objects.entries
-    ]:
-        objects.demote(entry)
+    lately, objects.in_view = dict.fromkeys([*objects.in_view, *comparison.evidence]), list(comparison.evidence)
+    _forget_glimpses(objects, view, [entry for entry in lately if _has_moved_on(view, entry)])
+
+    # What a keyframe passed over at its edge becomes new again once it is in full view.
+    whole = [piece for piece in view.pieces if not (piece.cut_off or piece.surface)]
+    for entry in [entry for entry in seen if entry.clutter and entry.cut_off]:
+        if any(comparison.evidence[entry].share_in(piece) > 0.8 and piece.pixels > entry.pixels for piece in whole):
+            objects.drop(entry)
 
     for piece in view.pieces:
         covered = [e for e in comparison.covered_by(piece) if e in seen and sameness.can_be_one(e, piece)]
@@ -83,7 +89,7 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
         if covered and _is_new_side(covered[0], piece, len(covered) == 1):
             piece.support = covered[0].support
             covered[0].grow(piece)
-        elif unknown[piece] >= NOVEL_SHARE and not (covered and piece.surface):
+        elif unknown[piece] >= NOVEL_SHARE and not (covered and piece.surface) and not _is_speck(piece, view):
             novel.append(piece)
     return Followed(view, seen, novel, _settle(objects, comparison, list(seen), newest_only))
 
@@ -109,6 +115,19 @@ def has_gone(entry: Entry, evidence: Evidence) -> bool:
 def is_suspect(entry: Entry, evidence: Evidence) -> bool:
     """Depth cannot tell that a magazine was taken, or that a mug was swapped for a can. Their colour can."""
     return not entry.clutter and evidence.recoloured
+
+
+def _is_speck(piece: Entry, view: View) -> bool:
+    return not piece.support and piece.pixels < SPECK_SHARE * view.observation.mask.size
+
+
+def _forget_glimpses(objects: ObjectMap, view: View, left: list[Entry]) -> None:
+    floor_id = floor.id if (floor := objects.floor()) else -1
+    glimpses = [entry for entry in left if is_glimpse(entry, floor_id) and entry in objects.entries]
+    complete(objects, view, glimpses)
+    for entry in glimpses:
+        if is_glimpse(entry, floor_id):
+            objects.demote(entry)
 
 
 def _has_moved_on(view: View, entry: Entry) -> bool:

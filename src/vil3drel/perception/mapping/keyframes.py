@@ -1,9 +1,10 @@
 """What a keyframe does to the map. The networks have had their say, so it may create, join and split objects."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.assembly import assemble
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison
@@ -15,18 +16,46 @@ from vil3drel.perception.mapping.votes import NameVotes
 from vil3drel.perception.surfaces import FLOOR, WALL
 
 # A known object is named again until it is this sure or has had this many views, and always from a much closer look.
-SURE = 0.8
+SURE = 0.7
 ENOUGH_VIEWS = 3
 CLOSER_LOOK = 2.0
 # A piece of a known object becomes an object of its own only with another name that is this sure.
 SURE_OF_PART = 0.4
+# A view is segmented with its image when this share of it has not been examined before.
+NEW_GROUND_SHARE = 0.2
+# A piece is named when this share of it has not been examined before.
+FRESH_SHARE = 0.3
+# A moving camera leaves what its edge cuts off for a later view, unless that fills this share of the image.
+MIN_CUT_OFF_SHARE = 0.02
+# A piece this many times as long as an object with another name is no view of it.
+MUCH_LARGER = 1.6
 
 
-def has_news(objects: ObjectMap, view: View) -> bool:
-    """Whether a view that has waited still shows something that the map lacks."""
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The networks leave the `settled` pixels alone. Unless they are to `refine` the view, they name depth's pieces."""
+
+    settled: Array | None = None
+    refine: bool = True
+
+
+def plan_for(objects: ObjectMap, view: View) -> Plan | None:
+    """For a view from a moving camera. None where the map has come to hold all that it shows."""
     comparison = Comparison(view, objects.near(view))
-    changed = any(is_suspect(entry, evidence) for entry, evidence in comparison.evidence.items())
-    return changed or any(share >= NOVEL_SHARE for share in comparison.unknown_shares().values())
+    new = [piece for piece, share in comparison.unknown_shares().items() if share >= NOVEL_SHARE]
+    suspects = [entry for entry, evidence in comparison.evidence.items() if is_suspect(entry, evidence)]
+    if not (new or suspects):
+        return None
+    if (settled := objects.coverage.examined(view)) is None:
+        return Plan()
+    things = [piece for piece in new if not piece.surface]
+    # Depth cannot tell a new thing from a known one that it touches.
+    refine = bool(suspects) or settled.mean() < 1 - NEW_GROUND_SHARE or any(map(comparison.covered_by, things))
+    settled &= ~np.isin(view.observation.mask, [piece.id for piece in things])
+    for entry, evidence in comparison.evidence.items():
+        if entry in suspects or (evidence.present > len(entry.samples) / 2 and _in_doubt(entry)):
+            settled[view.pixels_of(entry)] = False
+    return Plan(settled, refine)
 
 
 def owners(objects: ObjectMap, view: View) -> dict[int, Entry]:
@@ -35,31 +64,35 @@ def owners(objects: ObjectMap, view: View) -> dict[int, Entry]:
     return {piece.id: known[0] for piece in view.pieces if (known := _known_as(piece, comparison))}
 
 
-def worth_naming(objects: ObjectMap, view: View) -> set[int]:
+def worth_naming(objects: ObjectMap, view: View, settled: Array | None) -> set[int]:
     """The ids of the pieces that are new, changed or still in doubt."""
     comparison = Comparison(view, objects.near(view))
-    wanted = set()
+    wanted, mask = set(), view.observation.mask
+    fresh = None if settled is None else np.bincount(mask[~settled], minlength=2**16)
     for piece in view.pieces:
+        if fresh is not None and not piece.surface:
+            glimpsed = piece.cut_off and piece.pixels < MIN_CUT_OFF_SHARE * mask.size
+            if glimpsed or fresh[piece.id] < FRESH_SHARE * piece.pixels:
+                continue
         known = _known_as(piece, comparison)
         if len(known) != 1:
             wanted.add(piece.id)
         elif piece.surface not in (FLOOR, WALL):
             entry = known[0]
-            in_doubt = entry.votes.sureness < SURE and entry.votes.views < ENOUGH_VIEWS
             closer = piece.pixels > CLOSER_LOOK * entry.pixels
             larger = max(piece.box.size) > 1.5 * max(entry.box.size)
             if (
                 comparison.evidence[entry].recoloured
                 or larger
-                or (in_doubt and not piece.cut_off)
+                or (_in_doubt(entry) and not piece.cut_off)
                 or (closer and not piece.surface)
             ):
                 wanted.add(piece.id)
     return wanted
 
 
-def absorb(objects: ObjectMap, view: View, named: set[int]) -> None:
-    """Takes in a refined observation. `named` are the pieces whose names are fresh."""
+def absorb(objects: ObjectMap, view: View, named: set[int], whole: bool) -> None:
+    """Takes in a refined observation. `named` are the pieces with fresh names, and `whole` says that none was skipped."""
     first = objects.next_id == 1
     comparison = Comparison(view, objects.near(view))
     for piece in view.pieces:
@@ -69,7 +102,9 @@ def absorb(objects: ObjectMap, view: View, named: set[int]) -> None:
     known = {piece: _known_as(piece, comparison) for piece in view.pieces}
     states = {entry: evidence.states for entry, evidence in comparison.evidence.items()}
     shown = {entry for entries in known.values() for entry in entries}
-    _judge_unseen(objects, comparison, shown)
+    _judge_unseen(objects, comparison, shown, whole)
+    if view.observation.refined:
+        objects.coverage.add(view, [piece.id for piece in view.pieces if piece.cut_off and not piece.surface])
 
     homes: dict[int, Entry] = {}
     created: list[Entry] = []
@@ -79,10 +114,15 @@ def absorb(objects: ObjectMap, view: View, named: set[int]) -> None:
             entries[0].pixels = 0  # so that it takes this view's colours
             if _differ(entries[0], piece):
                 objects.depart(entries.pop(0))
-        if entries:
-            homes[id_] = _update(objects, entries, piece, states)
-        elif whole := _whole_of(piece, comparison, objects, shown):
-            homes[id_] = whole
+        if not (whole or piece.surface or id_ in named):
+            if entries:
+                homes[id_] = entries[0]
+        elif fitting := _still_it(objects, entries, piece, comparison):
+            homes[id_] = _update(objects, fitting, piece, states)
+        elif namesakes := [entry for entry in entries if sameness.alike(entry, piece)]:
+            homes[id_] = namesakes[0]  # the piece runs on into a neighbour, and is no new object
+        elif host := _whole_of(piece, comparison, objects, shown):
+            homes[id_] = host
         elif id_ in named:
             objects.add(piece, first)
             homes[id_] = piece
@@ -95,7 +135,7 @@ def absorb(objects: ObjectMap, view: View, named: set[int]) -> None:
             entry.support = 0
     _join_doubles(objects, [entry for entry in comparison.evidence if not entry.clutter] + created, set(homes.values()))
     if not first:
-        assemble(objects, objects.near(view))
+        assemble(objects, view)
 
 
 def remember_clutter(objects: ObjectMap, view: View) -> None:
@@ -117,18 +157,39 @@ def _known_as(piece: Entry, comparison: Comparison) -> list[Entry]:
     """The mapped objects that this piece is a view of, the likeliest first."""
     planes = [entry for entry in comparison.evidence if not entry.clutter and sameness.same_plane(entry, piece)]
     covered = [entry for entry in comparison.covered_by(piece) if sameness.can_be_one(entry, piece)]
-    return planes + [entry for entry in covered if entry not in planes and piece.surface not in (FLOOR, WALL)]
+    return planes + [
+        entry for entry in covered if entry not in planes and (piece.surface not in (FLOOR, WALL) or not entry.surface)
+    ]
+
+
+def _in_doubt(entry: Entry) -> bool:
+    return (
+        bool(entry.support) and not entry.clutter and entry.votes.sureness < SURE and entry.votes.views < ENOUGH_VIEWS
+    )
+
+
+def _still_it(objects: ObjectMap, entries: list[Entry], piece: Entry, comparison: Comparison) -> list[Entry]:
+    """Those that the piece can be, now that it has a name. One that it has taken the place of goes."""
+    kept = []
+    for entry in entries:
+        larger = max(piece.box.size) > MUCH_LARGER * max(entry.box.size)
+        if larger and not entry.surface and piece.votes.views and not sameness.alike(entry, piece):
+            if comparison.evidence[entry].empty > len(entry.samples) / 4:
+                objects.depart(entry)
+        elif sameness.can_grow(entry, piece):
+            kept.append(entry)
+    return kept
 
 
 def _differ(entry: Entry, piece: Entry) -> bool:
     return bool(piece.votes.views) and piece.votes.sureness >= SURE_OF_PART and not sameness.alike(entry, piece)
 
 
-def _judge_unseen(objects: ObjectMap, comparison: Comparison, shown: set[Entry]) -> None:
+def _judge_unseen(objects: ObjectMap, comparison: Comparison, shown: set[Entry], whole: bool) -> None:
     """Objects that are in plain view, and that the keyframe took for part of a table, floor or wall."""
     for entry, evidence in comparison.evidence.items():
         bare = evidence.bare >= max(3 * MIN_SAMPLES, 0.7 * evidence.present, 0.3 * len(entry.samples))
-        if bare and entry not in shown and not entry.clutter:
+        if bare and entry not in shown and not entry.clutter and (whole or evidence.recoloured):
             entry.doubts += 1
             if evidence.recoloured or entry.doubts > entry.hits + 1:
                 objects.depart(entry)
@@ -167,6 +228,8 @@ def _whole_of(piece: Entry, comparison: Comparison, objects: ObjectMap, shown: s
             entry.votes, piece.support = entry.votes.joined(piece.votes), entry.support
             entry.grow(piece)
             entry.hits += entry not in shown
+            return entry
+        if piece.cut_off and entry not in shown and sameness.alike(entry, piece) and piece.votes.dwarfs(piece.box):
             return entry
     for entry in nearby:
         on_it = comparison.evidence[entry].shown.get(piece.id, 0) * entry.spacing_m**2

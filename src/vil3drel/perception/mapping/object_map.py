@@ -8,6 +8,7 @@ import numpy as np
 from vil3drel.core import limits
 from vil3drel.core.geometry import Array
 from vil3drel.core.scene import SceneObject
+from vil3drel.perception.mapping.coverage import Coverage
 from vil3drel.perception.mapping.entry import Entry
 from vil3drel.perception.mapping.sameness import alike, resemblance
 from vil3drel.perception.mapping.view import View
@@ -27,6 +28,8 @@ class ObjectMap:
     def __init__(self, next_id: int = 1) -> None:
         self.entries: list[Entry] = []
         self.next_id = next_id
+        self.in_view: list[Entry] = []  # of the last frame
+        self.coverage = Coverage()
         self._departed: deque[Entry] = deque(maxlen=MAX_DEPARTED)
         self._aliases: dict[int, int] = {}
 

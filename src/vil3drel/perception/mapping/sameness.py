@@ -1,5 +1,7 @@
 """Whether two entries are one object."""
 
+import math
+
 import numpy as np
 
 from vil3drel.perception.mapping.entry import NORMAL, Entry, joint_box
@@ -24,6 +26,10 @@ MOVED_COLOUR = 70
 
 
 def alike(a: Entry, b: Entry) -> bool:
+    """A chair may well look a little like a table, so sure names of furniture must agree."""
+    sure = min(a.votes.sureness, b.votes.sureness) >= SURE
+    if sure and a.votes.family != b.votes.family and max(*a.box.size, *b.box.size) > MIN_FURNITURE_M:
+        return False
     return a.votes.likeness(b.votes) >= ALIKE
 
 
@@ -42,11 +48,17 @@ def inside(part: Entry, whole: Entry, margin_m: float = MARGIN_M) -> float:
 
 
 def can_be_one(a: Entry, b: Entry) -> bool:
-    """Floors and walls are only ever themselves, and a table is never a small thing."""
+    """A wall may be the front of some furniture. A table is never a small thing, or one that rises above it."""
     if {a.surface, b.surface} & {FLOOR, WALL}:
-        return a.surface == b.surface
-    things = [entry for entry in (a, b) if not entry.surface]
-    return len(things) != 1 or max(things[0].box.size) > MIN_FURNITURE_M or alike(a, b)
+        return a.surface == b.surface or (WALL in (a.surface, b.surface) and a.label != WALL and alike(a, b))
+    if bool(a.surface) == bool(b.surface) or alike(a, b):
+        return True
+    thing, table = (b, a) if a.surface else (a, b)
+    return max(thing.box.size) > MIN_FURNITURE_M and not rises_above(thing, table)
+
+
+def rises_above(thing: Entry, table: Entry) -> bool:
+    return table.surface == TABLE and thing.top > level(table) + SAME_TABLE_M
 
 
 def fit_together(a: Entry, b: Entry) -> bool:
@@ -54,6 +66,16 @@ def fit_together(a: Entry, b: Entry) -> bool:
     box = joint_box(a, b)
     within = (all(np.sort(box.size) <= 1.15 * np.sort(entry.box.size) + MARGIN_M) for entry in (a, b))
     return any(within) or a.votes.joined(b.votes).allows(box)
+
+
+def can_grow(entry: Entry, piece: Entry) -> bool:
+    """By a piece that shows it. Furniture may be longer than its name says, but a box cannot go round a corner."""
+    if same_plane(entry, piece) or fit_together(entry, piece):
+        return True
+    joint, *parts = (
+        math.prod(side + MARGIN_M * 5 for side in box.size) for box in (joint_box(entry, piece), entry.box, piece.box)
+    )
+    return joint < sum(parts) and not surely_differ(entry, piece)
 
 
 def same_plane(a: Entry, b: Entry) -> bool:

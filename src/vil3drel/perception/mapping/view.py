@@ -1,6 +1,6 @@
 """One observation placed in the map's frame: its pieces, and what it shows at any given point."""
 
-from dataclasses import replace
+import math
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from vil3drel.core.box import Box
 from vil3drel.core.frame import Cloud, Frame
-from vil3drel.core.geometry import Array, transform_points, yaw_to_quaternion
+from vil3drel.core.geometry import Array, quaternion_to_matrix, transform_points, yaw_to_quaternion
 from vil3drel.perception.mapping.entry import COLUMNS, NORMAL, RGB, XYZ, Entry
 from vil3drel.perception.mapping.votes import NameVotes
 from vil3drel.perception.observation import Observation
@@ -73,14 +73,23 @@ class View:
             states, where = self._probe_cloud(local)
         else:
             depth_m = np.ascontiguousarray(self.reading.depth_m, np.float32)
-            states, where = _probe_image(local, depth_m, self._lens, slack_m, self.max_range_m)
+            states, where = probe_image(local, depth_m, self.lens, slack_m, self.max_range_m)
         return states, self.observation.mask.ravel()[where] * (states == PRESENT), self._colours(where)
+
+    def pixels_of(self, entry: Entry) -> tuple[slice, slice]:
+        """The rows and columns around it, in a frame."""
+        assert isinstance(self.reading, Frame)
+        local = self._in_sensor(entry.points)
+        local[:, 2] = local[:, 2].clip(MIN_RANGE_M)
+        pixels = self.reading.camera.project(local).astype(int).clip(0)
+        (left, top), (right, bottom) = pixels.min(axis=0), pixels.max(axis=0)
+        return slice(top, bottom), slice(left, right)
 
     def _in_sensor(self, points: Array) -> Array:
         return transform_points(np.linalg.inv(self.sensor_to_map), points)
 
     @property
-    def _lens(self) -> Array:
+    def lens(self) -> Array:
         assert isinstance(self.reading, Frame)
         camera = self.reading.camera
         return np.array([camera.fx, camera.fy, camera.cx, camera.cy], float)
@@ -99,7 +108,7 @@ class View:
         samples, local = np.zeros((len(points), COLUMNS)), np.ascontiguousarray(self._in_sensor(points))
         if isinstance(self.reading, Frame):
             depth_m = np.ascontiguousarray(self.reading.depth_m, np.float32)
-            normals, where, at_border = _surface_at(local, depth_m, self._lens)
+            normals, where, at_border = _surface_at(local, depth_m, self.lens)
             samples[:, NORMAL] = normals @ self.sensor_to_map[:3, :3].T
             pixels = np.bincount(observation.mask[::4, ::4].ravel(), minlength=max(o.id for o in objects) + 1) * 16
         else:
@@ -107,17 +116,17 @@ class View:
             pixels = np.bincount(observation.mask, minlength=max(item.id for item in objects) + 1)
         samples[:, XYZ], samples[:, RGB] = points, self._colours(where)
         ends = np.cumsum([len(np.asarray(item.points)) for item in objects])[:-1]
-        for item, own, border in zip(objects, np.split(samples, ends), np.split(at_border, ends), strict=True):
-            x_axis = to_map[:3, :3] @ item.box.rotation[:, 0]
-            upright = yaw_to_quaternion(np.arctan2(x_axis[1], x_axis[0]))
-            box = Box(transform_points(to_map, item.box.center).tolist(), item.box.size, upright)
+        x_axes = quaternion_to_matrix([item.box.orientation for item in objects])[:, :, 0] @ to_map[:3, :3].T
+        centres = transform_points(to_map, [item.box.center for item in objects]).tolist()
+        rows = objects, np.split(samples, ends), np.split(at_border, ends), centres, x_axes.tolist()
+        for item, own, border, centre, (x, y, _) in zip(*rows, strict=True):
+            box = Box(centre, item.box.size, yaw_to_quaternion(math.atan2(y, x)))
             cut_off, stamp = bool(border.mean() > 0.01), observation.scene.stamp
             votes = NameVotes.of(item.names, max(float(pixels[item.id]), 1) ** 0.5 * (CUT_OFF_WEIGHT if cut_off else 1))
             surface, support = observation.surfaces.get(item.id, ""), observation.supports.get(item.id, 0)
             piece = Entry(item.id, box, own, votes, item.colours, surface, support, stamp, stamp, self.position)
-            pieces.append(
-                replace(piece, heading=self.sensor_to_map[:3, 2], pixels=int(pixels[item.id]), cut_off=cut_off)
-            )
+            piece.heading, piece.pixels, piece.cut_off = self.sensor_to_map[:3, 2], int(pixels[item.id]), cut_off
+            pieces.append(piece)
         return pieces
 
     @cached_property
@@ -143,7 +152,7 @@ class View:
 
 
 @compiled
-def _probe_image(points: Array, depth: Array, lens: Array, slack_m: float, max_range_m: float) -> tuple[Array, Array]:
+def probe_image(points: Array, depth: Array, lens: Array, slack_m: float, max_range_m: float) -> tuple[Array, Array]:
     """Nine pixels around each point are read. A hole in the depth proves nothing."""
     height, width = depth.shape
     states, where = np.zeros(len(points), np.int8), np.zeros(len(points), np.int64)

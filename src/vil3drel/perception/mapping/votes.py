@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from vil3drel.core.box import Box
 from vil3drel.core.geometry import Vector
@@ -57,11 +57,23 @@ class NameVotes:
 
     @property
     def sureness(self) -> float:
-        return max(self._families().values(), default=0.0)
+        return max(self._families.values(), default=0.0)
+
+    @property
+    def family(self) -> str:
+        families = self._families
+        return max(families, key=families.__getitem__, default="")
+
+    @property
+    def kinds(self) -> set[str]:
+        """The best name, and the more general words for it."""
+        return {
+            word for name, _ in self.names[:1] for word in (name, *(CATALOGUE[name].kinds if name in CATALOGUE else ()))
+        }
 
     def likeness(self, other: "NameVotes") -> float:
         """The Bhattacharyya coefficient over families of names: 1 for the same distribution, 0 for none in common."""
-        ours, theirs = self._families(), other._families()
+        ours, theirs = self._families, other._families
         shared = sum((p * theirs.get(family, 0.0)) ** 0.5 for family, p in ours.items())
         return float(shared / max(sum(ours.values()) * sum(theirs.values()), 1e-12) ** 0.5)
 
@@ -84,6 +96,7 @@ class NameVotes:
     def _likely(self) -> list[Category]:
         return [CATALOGUE[name] for name, p in self.names if p >= self.names[0][1] / 2 and name in CATALOGUE]
 
+    @cached_property
     def _families(self) -> dict[str, float]:
         families: dict[str, float] = defaultdict(float)
         for name, probability in self.names:
