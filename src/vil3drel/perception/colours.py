@@ -5,6 +5,7 @@ from itertools import product
 from random import Random
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from vil3drel.core.geometry import Array, Vector
 from vil3drel.language.colours import colour_name
@@ -36,6 +37,9 @@ Colours = tuple[tuple[Vector, float], ...]
 _STEPS = np.array(list(product((-1.0, 0.0, 1.0, 2.0), (-1.5, 0.0, 1.5), (-1.2, 0.0, 1.2))))
 _LIGHTS = np.exp(_STEPS @ [(0.25, 0.25, 0.25), (0.08, 0.0, -0.08), (0.0, 0.07, 0.0)])
 _LIGHT_WEIGHTS = np.exp(-0.5 * np.square(_STEPS - (0.3, 0, 0)).sum(1))
+# People draw the borders between hues in different places: teal is green to some and blue to others.
+_HUE_TURNS = Rotation.from_rotvec(np.outer((-18, 0, 18), np.ones(3) / 3**0.5), degrees=True).as_matrix()
+_HUE_WEIGHTS = (0.2, 0.6, 0.2)
 
 
 def light_gains(rgb: Array) -> Array:
@@ -73,9 +77,10 @@ def perceived_colours(rgb: Array, gains: Array, impression: Array) -> Colours:
     A pale blue pixel may be white in shade. Each pixel is tried under many lights, and takes those words that
     both some light and the impression allow. So the network settles doubt, but adds no colour that is not there.
     """
-    pixels = np.minimum(rgb[:, None] * (gains * _LIGHTS), 255)
+    turned = (rgb * gains @ _HUE_TURNS).transpose(1, 0, 2)
+    pixels = (turned[:, :, None] * _LIGHTS).reshape(len(rgb), -1, 3).clip(0, 255)
     words = _words_of(pixels)
-    weights = _LIGHT_WEIGHTS * (impression[words] + IMPRESSION_FLOOR)
+    weights = np.outer(_HUE_WEIGHTS, _LIGHT_WEIGHTS).ravel() * (impression[words] + IMPRESSION_FLOOR)
     weights /= weights.sum(1, keepdims=True)
     shares, means = _groups(pixels.reshape(-1, 3), words.ravel(), weights.ravel())
     shares *= (impression + IMPRESSION_FLOOR) ** SALIENCE

@@ -28,11 +28,11 @@ OTHER_LOOKS = _table(
     computer tower: desktop pc case
     paper: sheet of paper, pile of papers
     magazine: brochure
-    book: book cover, open book
+    book: book cover, open book, paperback book, hardcover book, textbook
     sign: price tag
     shoes: foot in a shoe
     glass: drinking glass
-    mug: coffee mug
+    mug: coffee mug, ceramic mug, mug seen from above
     cup: plastic cup
     box: product packaging box, small cardboard package
     cereal box: box of breakfast cereal
@@ -48,6 +48,22 @@ OTHER_LOOKS = _table(
     toy block: lego brick
     orange: orange fruit
     banana: bunch of bananas
+    bench: upholstered bench, wooden bench
+    ottoman: tufted ottoman, storage ottoman
+    nightstand: bedside table with drawers
+    vase: decorative vase, ceramic vase
+    pillow: cushion, bed pillow, throw pillow
+    spice jar: spice container with a shaker lid
+    storage bin: plastic storage box
+    bag: cloth bag
+    binder: ring binder
+    ceiling light: fluorescent ceiling light
+    wall lamp: wall sconce
+    jar: ceramic jar with a lid
+    figurine: decorative sculpture
+    armchair: lounge chair
+    chair: wooden chair
+    desk: cluttered desk
     """
 )
 
@@ -55,8 +71,8 @@ PARTS = _table(
     """
     bed: headboard, footboard of a bed, bed frame
     dresser: drawer
-    table: table leg
-    chair: back of a chair, chair leg
+    table: table leg, edge of a table
+    chair: back of a chair, chair leg, slatted wooden chair back, top rail of a chair, chair seat
     couch: sofa armrest, sofa seat
     cabinet: cabinet door
     lamp: lampshade, lamp base
@@ -65,6 +81,7 @@ PARTS = _table(
     bottle: bottle cap
     drill: drill battery
     person: hand, leg, face
+    mirror: mirror frame
     """
 )
 
@@ -80,6 +97,12 @@ BACKGROUND = (
     "ceiling tile",
     "baseboard",
     "blurry background",
+    "blurry photo",
+    "dark blur",
+    "glare on a table",
+    "concrete floor",
+    "tiled wall",
+    "carpeted floor",
 )
 
 # Categories that most homes and offices have, against the hundreds that few do.

@@ -20,6 +20,8 @@ MAX_NAMES = 8
 MIN_PROBABILITY = 0.01
 # Log odds for a category that the detector names, and for a mask being background, beside priors of at most 0.
 DETECTED = 3.0
+# A chair is mostly hidden by its table. The detector sees that setting, and a crop does not.
+DETECTED_CHAIR = 7.0
 PART_PRIOR = -1.0
 BACKGROUND_PRIOR = -1.0
 # A picture of a soup can is a picture of a can too. A general name hands its probability on to its kinds,
@@ -72,7 +74,7 @@ class Belief:
 
 def belief_from_shape(item: SceneObject, observation: Observation) -> Belief:
     """With no image. Common things weigh more here, because little else tells categories apart."""
-    fit = priors.shape_fit(np.array(item.box.size)) + 2 * priors.COMMON_FIT
+    fit = priors.shape_fit(np.array(item.box.size)) + 1.5 * priors.COMMON_FIT
     kind = observation.surfaces.get(item.id)
     return Belief(softmax(fit + (_setting_fit(item, observation) if kind is None else _PLANE_PRIORS[kind] / 2)))
 
@@ -104,5 +106,6 @@ def _setting_fit(item: SceneObject, observation: Observation) -> Array:
     fit = priors.place_fit(place) + priors.colour_fit(item.colours)
     if item.id in observation.detections:
         label, score = observation.detections[item.id]
-        fit = fit + DETECTED * score**4 * priors.called(frozenset((label, *SAME_CLASS.get(label, ()))))
+        odds = DETECTED_CHAIR if label == "chair" else DETECTED
+        fit = fit + odds * score**4 * priors.called(frozenset((label, *SAME_CLASS.get(label, ()))))
     return fit

@@ -13,7 +13,11 @@ from vil3drel.perception.surfels import Surfels, components, members, surfels_of
 from vil3drel.perception.things import MIN_LENGTH_M, Segment
 
 # With less of its area measured than this, a mask takes the depth of its surroundings, as a mirror or a glass must.
-MIN_MEASURED = 0.15
+MIN_MEASURED = 0.08
+# That takes depth on this share of its outline.
+MIN_AROUND = 0.3
+# With less than this measured, its box would hold only a part of it.
+WELL_MEASURED = 0.65
 MIN_POINTS = 8
 # A point belongs to a mask up to this many times the mask's width in front of or behind its middle.
 MAX_DEPTH_SPAN = 0.9
@@ -75,24 +79,39 @@ def _snap(view: Levelled, coarse: list[Segment], painted: Array) -> Array:
 
 
 def _fill_holes(view: Levelled, frame: Frame, outlines: list[Array]) -> Levelled:
-    """A mask with no depth is given the plane through the points around it. Inverse depth is linear over a plane."""
+    """Where a mask lacks depth, it is given the plane through its own points, or else through those around it."""
     stride, depth = view.surfels.stride, None
     measured = view.surfels.area_m2.reshape(view.surfels.shape) > 0
     for outline in outlines:
         inside = outline[::stride, ::stride]
-        if np.count_nonzero(inside & measured) >= MIN_MEASURED * np.count_nonzero(inside):
+        area, share = np.count_nonzero(inside), measured[inside].mean() if inside.any() else 1.0
+        if share >= WELL_MEASURED:
             continue
-        around = (cv2.dilate(inside.astype(np.uint8), _EDGE, iterations=5) > 0) & ~inside
-        y, x = np.multiply(np.nonzero(around & measured), stride)
-        if len(x) > 0.4 * np.count_nonzero(around):
-            inverse = 1 / frame.depth_m[y, x]
-            slopes = np.linalg.lstsq(np.column_stack([x, y, np.ones(len(x))]), inverse, rcond=None)[0]
-            y, x = np.nonzero(outline)
-            depth = frame.depth_m.copy() if depth is None else depth
-            depth[y, x] = 1 / (slopes[0] * x + slopes[1] * y + slopes[2]).clip(inverse.min(), inverse.max())
+        source = cv2.erode(inside.astype(np.uint8), _EDGE, iterations=2).view(bool) & measured
+        if np.count_nonzero(source) >= max(MIN_POINTS, MIN_MEASURED * area):
+            holes = outline & ~(frame.depth_m > 0)
+        else:
+            around = (cv2.dilate(inside.astype(np.uint8), _EDGE, iterations=5) > 0) & ~inside
+            source, holes = around & measured, outline
+            if share >= 2 * MIN_MEASURED or np.count_nonzero(source) <= MIN_AROUND * np.count_nonzero(around):
+                continue
+        y, x = np.multiply(np.nonzero(source), stride)
+        depth = frame.depth_m.copy() if depth is None else depth
+        depth[holes] = _plane_depth(np.column_stack([y, x]), frame.depth_m[y, x], np.argwhere(holes))
     if depth is None:
         return view
     return replace(view, surfels=surfels_of_frame(replace(frame, depth_m=depth), np.inf).rotated(view.rotation))
+
+
+def _plane_depth(pixels: Array, depths_m: Array, wanted: Array) -> Array:
+    """At the `wanted` pixels, the plane through most of the given ones. Inverse depth is linear over a plane."""
+    inverse, terms = 1 / depths_m, np.column_stack([pixels, np.ones(len(pixels))])
+    misfit = abs(inverse - np.median(inverse))
+    for _ in range(3):
+        near = misfit <= np.quantile(misfit, 0.6)
+        slopes = np.linalg.lstsq(terms[near], inverse[near], rcond=None)[0]
+        misfit = abs(inverse - terms @ slopes)
+    return 1 / (wanted @ slopes[:2] + slopes[2]).clip(inverse[near].min(), inverse[near].max())
 
 
 def _body(surfels: Surfels, mask: Array, radians_a_pixel: float) -> Array:

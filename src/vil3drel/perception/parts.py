@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from vil3drel.core.box import Box
+from vil3drel.core.geometry import Array
 from vil3drel.core.scene import SceneObject
 from vil3drel.perception.naming import Belief
 from vil3drel.perception.observation import Observation
@@ -23,6 +24,8 @@ CLEAR_NAME = 0.4
 VAGUE_NAME = 0.3
 SURELY_A_THING = 0.95
 FLAT_M = 0.12
+# Thinner than this is one face of a thing.
+FACE_M = 0.025
 # The log likelihood of a size far too small for its name.
 GLIMPSE_FIT = -3.5
 # Two pieces may be one object if each is this likely to have the other's name, and they are this close,
@@ -30,6 +33,8 @@ GLIMPSE_FIT = -3.5
 SAME_NAME = 0.3
 GAP_M = 0.01
 GAP_SHARE = 0.08
+# Something else may hide this much of a thing's middle.
+HIDDEN_M = 0.12
 # Joined, they must suit that name's size this much better, in log odds, than the smaller does alone,
 # and no more than this much worse than the larger.
 SIZE_GAIN = 0.5
@@ -59,6 +64,9 @@ def tidy(
     beliefs, heirs = dict(beliefs), {}
     for id_, belief in list(beliefs.items()):
         parent = observation.parents.get(id_, 0)
+        if parent in beliefs and (twin := _twin(objects[id_], objects[parent], belief, beliefs[parent])):
+            objects[parent] = twin
+            continue
         # On a table, something that is surely not the table may go without a name.
         on_table = observation.surfaces.get(observation.supports.get(id_, 0)) == TABLE and not parent
         doubtful = id_ in observation.doubtful and not (on_table and belief.categories.sum() > SURELY_A_THING)
@@ -109,6 +117,21 @@ def _stands(belief: Belief, parent: Belief | None, doubtful: bool) -> bool:
     return belief.of(("furniture",)) < 0.5 and belief.of(_kin(parent)) < SAME_NAME and belief.part < 0.5
 
 
+def _twin(piece: SceneObject, whole: SceneObject, of_piece: Belief, of_whole: Belief) -> SceneObject | None:
+    """The rest of a mask that is too long for one of its kind and holds a second, as one around two pillows does."""
+    assert whole.points is not None
+    name = int(of_whole.categories.argmax())
+    lengthwise = whole.box.rotation[:, np.argmax(whole.box.size)]
+    middle = np.dot(piece.box.center, lengthwise)
+    rest = whole.points[abs(whole.points @ lengthwise - middle) > max(piece.box.size) / 2 + GAP_M]
+    alike = CATALOGUE[NAMES[name]].placement == "surface" and of_piece.of(_kin(of_whole)) > SAME_NAME
+    if not alike or not 0.25 < len(rest) / len(whole.points) < 0.75:
+        return None
+    twin = replace(whole, box=_fitted(whole.box, rest), points=rest)
+    one, other, both = (size_fit(np.array(item.box.size))[name] for item in (piece, twin, whole))
+    return twin if min(one, other) > both + SIZE_GAIN else None
+
+
 def _is_scrap(item: SceneObject, belief: Belief, observation: Observation, cut_off: Collection[int]) -> bool:
     """A glimpse of something far larger, or a nameless bit that is not on anything."""
     if item.id in observation.detections and belief.of(_kin(belief)) >= CLEAR_NAME:
@@ -135,14 +158,20 @@ def _pieces_of_one(
     for a, b in combinations(sorted(beliefs, key=lambda id_: -np.linalg.norm(objects[id_].box.size)), 2):
         whole, piece = objects[a], objects[b]
         reach = sum(math.hypot(*item.box.size) / 2 for item in (whole, piece))
-        if math.dist(whole.box.center, piece.box.center) > reach or WALL in (beliefs[a].category, beliefs[b].category):
+        apart_m = math.dist(whole.box.center, piece.box.center) - reach
+        if apart_m > HIDDEN_M or WALL in (beliefs[a].category, beliefs[b].category):
             continue
         detected = {observation.detections.get(id_, ("",))[0] for id_ in (a, b)}
         if len(detected) == 1 and detected <= _kin(beliefs[a]):
             continue  # the detector counted two
-        if _gap_m(whole, piece) > GAP_M + GAP_SHARE * max(whole.box.size):
+        gap_m = _gap_m(whole, piece)
+        if gap_m < HIDDEN_M and _are_halves(whole, piece, beliefs[a], beliefs[b], observation):
+            return a, b
+        if gap_m > GAP_M + GAP_SHARE * max(whole.box.size):
             continue
         if _is_base(whole, piece, beliefs[a], beliefs[b]) or _is_neck(whole, piece, beliefs[a]):
+            return a, b
+        if a not in observation.surfaces and _is_face(whole, piece, beliefs[a], beliefs[b]):
             return a, b
         if _is_base(piece, whole, beliefs[b], beliefs[a]):
             return b, a
@@ -169,8 +198,26 @@ def _are_namesakes(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_
         if upon and joined > larger - PART_SIZE_LOSS:
             return True
         return joined > max(smaller + SIZE_GAIN, larger - SIZE_LOSS) or joined > max(larger, smaller) - SIZE_GAIN / 2
+    # A nightstand looks like a piece of the dresser beside it, but is of the right size by itself.
+    smaller = size_fit(np.array(piece.box.size))[of_piece.categories > SAME_NAME / 2].max(initial=smaller)
     loss = PART_SIZE_LOSS if of_piece.part > 0.5 else SIZE_LOSS
     return _share_over(whole, piece) > WITHIN or joined > max(smaller + SIZE_GAIN, larger - loss)
+
+
+def _are_halves(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piece: Belief, seen: Observation) -> bool:
+    """Two ends of one thing, whose middle is hidden by another that lies across it or stands before it."""
+    alike = min(of_piece.of(_kin(of_whole)), of_whole.of(_kin(of_piece))) > SAME_NAME
+    if not alike or seen.mask.ndim != 2 or abs(_rise(whole, piece) + piece.box.size[2] / 2) > GAP_M:
+        return False
+    larger, smaller, joined = _fits(whole, piece, int((of_whole.categories * of_piece.categories).argmax()))
+    if joined < max(smaller + SIZE_GAIN / 2, larger - SIZE_GAIN):
+        return False
+    ends = [np.argwhere(seen.mask == item.id) for item in (whole, piece)]
+    if not all(map(len, ends)):
+        return False
+    rows, columns = np.linspace(ends[0].mean(0), ends[1].mean(0), 30).astype(int).T
+    between = set(seen.mask[rows, columns].tolist()) - {0, whole.id, piece.id}
+    return len(between) == 1 and between.isdisjoint(seen.surfaces)
 
 
 def _is_handle(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piece: Belief) -> bool:
@@ -179,6 +226,15 @@ def _is_handle(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piec
         return False
     larger, _, joined = _fits(whole, piece, int(of_whole.categories.argmax()))
     return joined > larger - SIZE_GAIN / 2
+
+
+def _is_face(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piece: Belief) -> bool:
+    """A flat or nameless piece that lies within a solid thing's box."""
+    assert piece.points is not None
+    flat_namesake = min(piece.box.size) < FACE_M and of_piece.of(_kin(of_whole)) > SAME_NAME
+    if of_whole.of(HOLDERS) > 0.5 or not (flat_namesake or of_piece.of(_kin(of_piece)) < VAGUE_NAME):
+        return False
+    return bool(np.mean(_outside_m(whole, piece.points) < GAP_M) > WITHIN)
 
 
 def _is_neck(whole: SceneObject, piece: SceneObject, of_whole: Belief) -> bool:
@@ -202,16 +258,26 @@ def _share_over(whole: SceneObject, piece: SceneObject) -> float:
     return float((local < np.divide(whole.box.size[:2], 2) + WITHIN_MARGIN_M).all(1).mean())
 
 
+def _outside_m(item: SceneObject, points: Array) -> Array:
+    """How far each point is from an object's box."""
+    outside = abs((points - item.box.center) @ item.box.rotation) - np.divide(item.box.size, 2)
+    return np.linalg.norm(outside.clip(0), axis=1)
+
+
 def _gap_m(whole: SceneObject, piece: SceneObject) -> float:
     assert piece.points is not None
-    outside = abs((piece.points - whole.box.center) @ whole.box.rotation) - np.divide(whole.box.size, 2)
-    return float(np.quantile(np.linalg.norm(outside.clip(0), axis=1), 0.03))
+    return float(np.quantile(_outside_m(whole, piece.points), 0.03))
+
+
+def _fitted(box: Box, points: Array, grown: bool = False) -> Box:
+    """A box at the same heading around the points. If `grown`, it holds the old box too."""
+    low, high = np.quantile((points - box.center) @ box.rotation, (0.01, 0.99), axis=0)
+    if grown:
+        low, high = np.minimum(low, -np.divide(box.size, 2)), np.maximum(high, np.divide(box.size, 2))
+    return Box(tuple(box.center + box.rotation @ (low + high) / 2), tuple(high - low), box.orientation)
 
 
 def _joined(whole: SceneObject, piece: SceneObject) -> SceneObject:
     assert whole.points is not None and piece.points is not None
-    rotation, half = whole.box.rotation, np.divide(whole.box.size, 2)
-    low, high = np.quantile((piece.points - whole.box.center) @ rotation, (0.01, 0.99), axis=0)
-    low, high = np.minimum(low, -half), np.maximum(high, half)
-    box = Box(tuple(whole.box.center + rotation @ (low + high) / 2), tuple(high - low), whole.box.orientation)
+    box = _fitted(whole.box, piece.points, grown=True)
     return replace(whole, box=box, points=np.concatenate([whole.points, piece.points[::2]]))

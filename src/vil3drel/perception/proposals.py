@@ -16,11 +16,15 @@ MIN_AREA_PX = 16
 MAX_BOX_PROMPTS = 24
 MAX_MARKING_PROMPTS = 10
 MAX_PATCH_PROMPTS = 20
+MAX_SECOND_PROMPTS = 6
+# A mask over more of the image than this is background, and is not asked about again.
+MAX_SECOND_SHARE = 0.25
 POINT_ROUNDS = 3
 POINTS_A_ROUND = 8
 # A point is prompted at least this far from any edge.
 MIN_CLEARANCE_PX = 1.9
 MIN_QUALITY = 0.6
+MIN_DETECTED_QUALITY = 0.4
 CLEAR_QUALITY = 0.78
 # Masks that overlap more than this are one proposal.
 SAME_IOU = 0.8
@@ -89,14 +93,27 @@ def propose(
     corners = [detection.corners * (MASK_SHAPE[::-1] * 2) for detection in detections]
     for detection, box, answers in zip(detections, corners, ask([_box(*box) for box in corners]), strict=True):
         whole = max(answers, key=lambda answer: answer.quality + _share_of_box(answer, box))
-        if whole.area >= MIN_AREA_PX:
+        if whole.area >= MIN_AREA_PX and whole.quality >= MIN_DETECTED_QUALITY:
             whole.detection = detection
             _add(proposals, whole)
     collect(_boxes(unknown(sketch.things))[:MAX_BOX_PROMPTS] + _boxes(unknown(sketch.markings()))[:MAX_MARKING_PROMPTS])
     collect(_points(unknown(sketch.patches), MAX_PATCH_PROMPTS))
     for _ in range(POINT_ROUNDS):
         collect(_gaps(unexplained))
+    collect(_rough(proposals)[:MAX_SECOND_PROMPTS])
     return proposals
+
+
+def _rough(proposals: list[Proposal]) -> list[Prompt]:
+    """Boxes around the rough masks that no clear one accounts for. SAM is surer of a box than of a point."""
+    taken, prompts = np.zeros(MASK_SHAPE, bool), []
+    for proposal in sorted(proposals, key=lambda p: (p.quality < CLEAR_QUALITY, -p.area)):
+        if proposal.quality >= CLEAR_QUALITY:
+            taken |= proposal.mask
+        elif taken[proposal.mask].mean() < 0.3 and proposal.area < MAX_SECOND_SHARE * taken.size:
+            taken |= proposal.mask
+            prompts += _boxes(cv2.morphologyEx(proposal.mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))))
+    return prompts
 
 
 def _point(x: float, y: float) -> Prompt:

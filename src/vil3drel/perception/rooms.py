@@ -34,6 +34,8 @@ REMNANT_HEIGHT_M = 0.5
 # A level surface lower than this may be a seat, unless it is this large.
 SEAT_HEIGHT_M = 0.6
 SEAT_AREA_M2 = 0.45
+# A patch with this share of its surfels on a table's top is all table.
+MOSTLY_TABLE = 0.7
 
 
 def cloud_segments(view: Levelled) -> list[Segment]:
@@ -71,11 +73,15 @@ def cloud_segments(view: Levelled) -> list[Segment]:
     patches = grow_patches(surfels, free, free, MIN_PATCH, lab)
     tables = [surface for surface in view.surfaces if _is_table(view, surface) and free[surface.indices].mean() > 0.5]
     for table in tables:
-        patches[table.indices] = patches.max() + 1
+        # Its rim goes with it, or that would be left over as a ring around everything on the table.
+        sizes = np.bincount(patches)
+        mostly = np.bincount(patches[table.indices], minlength=len(sizes)) > MOSTLY_TABLE * sizes
+        patches[mostly[patches] & (patches > 0)] = patches[table.indices] = len(sizes)
     things = _join(view, patches, lab, tables)
     for indices in members(things, MIN_OBJECT).values():
         top = np.quantile(surfels.points[indices, 2], 0.95) - 3 * surfels.noise_m[0]
-        table = next((t for t in tables if things[t.indices[0]] == things[indices[0]] and _height(view, t) > top), None)
+        tops = [t for t in tables if things[t.indices[0]] == things[indices[0]] and _height(view, t) > top]
+        table = max(tops, key=lambda t: _height(view, t), default=None)  # a model has the underside too
         if table or not _is_remnant(view, indices, lab, segments):
             segments.append(Segment(indices, table))
     return segments

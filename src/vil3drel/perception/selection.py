@@ -86,7 +86,9 @@ def select(proposals: list[Proposal], sketch: Sketch) -> list[Choice]:
             owner[proposal.mask] = len(choices)
     # A mask around several things is left with only the seams between them.
     choices = [
-        c for k, c in enumerate(choices, 1) if c.proposal.detection or _is_solid(owner == k, 0.2 * c.proposal.area)
+        choice
+        for k, choice in enumerate(choices, 1)
+        if _is_furniture(choice.proposal, sketch) or _is_solid(owner == k, 0.2 * choice.proposal.area)
     ]
     for choice in choices:
         choice.parent = choice.parent if choice.parent in choices else None
@@ -171,7 +173,10 @@ def _alone(proposal: Proposal, score: float, sketch: Sketch) -> Choice | None:
     if plane is not None and sketch.unlike(plane, proposal.pixels) < MIN_ODDNESS:
         return None
     if len(surfels) < 0.2 * proposal.area or plane is not None:
-        return Choice(proposal, doubtful=True) if _is_flat_thing(proposal, sketch) else None
+        # Black furniture, mirrors and what is too near return no depth.
+        unmeasured = len(surfels) < 0.2 * proposal.area and proposal.quality >= MIN_FLAT_QUALITY
+        clear = (unmeasured and _is_compact(proposal)) or _is_flat_thing(proposal, sketch)
+        return Choice(proposal, doubtful=True) if clear else None
     if any(holds_up(sketch.view.surfels.points[surfels], segment.surface) for segment in sketch.segments):
         return Choice(proposal, doubtful=True) if proposal.quality >= MIN_STACKED_QUALITY else None
     if score >= MIN_SCORE:

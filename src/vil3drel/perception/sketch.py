@@ -18,6 +18,7 @@ from vil3drel.perception.things import Segment
 MARKING_CONTRAST = 14.0
 SLIVER_CONTRAST = 17.0
 MIN_SLIVER_PX = 14
+MAX_SLIVER_WIDTH_PX = 7
 # A shadow takes away up to this share of a surface's lightness.
 SHADE = 0.3
 
@@ -60,10 +61,10 @@ class Sketch:
             labels[cv2.dilate((self.things > 0).view(np.uint8), np.ones((3, 3))) > 0], minlength=count
         )
         areas = stats[:, cv2.CC_STAT_AREA]
-        # The others are the rims and shadows of things that depth has found.
-        return [
-            labels == k for k in np.argsort(-areas) if k and areas[k] >= MIN_SLIVER_PX and crowded[k] < areas[k] / 3
-        ]
+        wide = labels[cv2.erode(odd.view(np.uint8), np.ones((MAX_SLIVER_WIDTH_PX,) * 2)) > 0]
+        # The others are the rims and shadows of things that depth has found, and glare.
+        kept = (areas >= MIN_SLIVER_PX) & (crowded < areas / 3) & (np.bincount(wide, minlength=count) == 0)
+        return [labels == k for k in np.argsort(-areas) if k and kept[k]]
 
     @cached_property
     def _usual(self) -> Array:
