@@ -57,8 +57,8 @@ def as_people(cues: People, scene: Scene | None = None) -> tuple[Cues, ...]:
 class Grounder:
     """Answers one sentence at a time, and keeps no memory of it. `pipeline.conversation` adds the dialogue."""
 
-    def __init__(self, model: str = "default", device: str = "auto"):
-        self.scorer = WordScorer(model, device)
+    def __init__(self, model: str = "default", device: str = "auto", threads: int | None = None):
+        self.scorer = WordScorer(model, device, threads)
         self._reader = Reader(self.scorer)
         self._stage = Stage(Scene())
 
