@@ -17,6 +17,8 @@ RESTING_COST = 0.7  # if one stands on the other's level top
 LENGTH_COST = 0.6  # for each metre by which they are longer than furniture usually is
 SIZE_COST = 0.8  # for each metre of the smaller one's length: the larger both are, the more evidence it takes
 FURNITURE_LENGTH_M = 1.2
+# A border with less than this share of concave links is an outer edge, and the room behind it is the thing's inside.
+CONVEX = 0.1
 # Bounds are widened by this much, so that a flat patch has a volume.
 MARGIN_M = 0.04
 
@@ -82,7 +84,7 @@ def _cost(a: Group, b: Group, border: Array, noise_m: float) -> float:
         COLOUR_COST * math.dist(a.lab, b.lab)
         + NECK_COST * max(0, math.log(6 * math.sqrt(min(a.count, b.count)) / border[0]))
         + CONCAVE_COST * border[1] / border[0]
-        + EMPTY_COST * max(0, math.log(volumes[0] / (volumes[1] + volumes[2]))) * (min(volumes) > 0.1)
+        + EMPTY_COST * max(0, math.log(volumes[0] / (volumes[1] + volumes[2]))) * (min(volumes) > 0.1 and border[1] > CONVEX * border[0])
         + RESTING_COST * resting
         + LENGTH_COST * max(0, max(joint[:2]) - max(FURNITURE_LENGTH_M, *(a.high - a.low)[:2], *(b.high - b.low)[:2]))
         + SIZE_COST * min(volumes) ** (1 / 3)
