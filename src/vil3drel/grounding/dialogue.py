@@ -93,7 +93,7 @@ def _carried_on(last: Exchange, verdict: Verdict) -> Exchange | None:
         return replace(last, status=answer.status, options=left, offered=(), chosen=answer.target.id)
     if verdict.options:
         return Exchange(last.request, last.noun, answer.status, verdict.options, verdict.offered)
-    return last
+    return None if answer.status is Status.NOT_FOUND else last
 
 
 def _follow_up(

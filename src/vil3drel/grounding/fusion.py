@@ -5,7 +5,9 @@ w the words' probabilities, r the gesture's likelihood ratios and q the prior ov
 
     P(object i)   ~  w_i (agrees r_i + stray)
     P(conflict)   ~  sum(w) conflicts (q . r)
-    P(nothing)    ~  w_nothing (agrees + stray + conflicts (q . r))
+    P(nothing)    ~  w_nothing (agrees + stray + (agrees + conflicts) (q . r))
+
+What perception has missed stands among what it has found, so a ray at an object says little against "nothing".
 """
 
 from dataclasses import dataclass
@@ -25,25 +27,38 @@ GAZE_PRIORS = (0.4, 0.0, 0.6)
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """What the words alone say. `meant` and `nothing` sum to 1; `fits` is for each object on its own."""
+    """What the words alone say. `meant` and `nothing` sum to 1.
+
+    `fits` and `named` are for each object on its own: that the whole sentence fits it, and that the noun does.
+    """
 
     meant: Array
     nothing: float
     fits: Array
+    named: Array
 
     @classmethod
     def mean(cls, readings: "list[Words]") -> "Words":
         """Equally likely readings. What fits one of them fits."""
         if len(readings) == 1:
             return readings[0]
-        meant, fits = np.mean([r.meant for r in readings], axis=0), np.max([r.fits for r in readings], axis=0)
-        return cls(meant, sum(r.nothing for r in readings) / len(readings), fits)
+        meant = np.mean([r.meant for r in readings], axis=0)
+        fits, named = np.max([(r.fits, r.named) for r in readings], axis=0)
+        return cls(meant, sum(r.nothing for r in readings) / len(readings), fits, named)
 
     def keeping(self, shares: Array) -> "Words":
         """Given that object i is still possible with probability `shares[i]`."""
         meant = self.meant * shares
         total = meant.sum() + self.nothing + 1e-12
-        return Words(meant / total, (self.nothing + 1e-12) / total, self.fits * shares)
+        return Words(meant / total, (self.nothing + 1e-12) / total, self.fits * shares, self.named)
+
+    def strictly(self) -> "Words":
+        """The ranking leaves a little on every object, and a ray can multiply that a hundredfold.
+
+        So what it gives to objects that the noun does not fit goes to "nothing".
+        """
+        meant = self.meant * self.named
+        return Words(meant, 1 - float(meant.sum()), self.fits, self.named)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +104,8 @@ def fuse(words: Words, gesture: Gesture, salience: Array, utterance: Utterance) 
     """`salience` is how likely each object is to be pointed at, from 0 to 1."""
     gaze_priors = DEICTIC_GAZE_PRIORS if utterance.deictic else GAZE_PRIORS
     agrees, conflicts, stray = POINTING_PRIORS if gesture.pointing else gaze_priors
+    if conflicts:
+        words = words.strictly()
     misfits = salience * (1 - words.fits)
     other = float(misfits @ gesture.ratios / max(misfits.sum(), 1.0))
     same = float(words.meant @ gesture.ratios)
@@ -96,7 +113,7 @@ def fuse(words: Words, gesture: Gesture, salience: Array, utterance: Utterance) 
         stray, conflicts = stray + conflicts * other, 0.0
 
     meant = words.meant * (agrees * gesture.ratios + stray)
-    nothing = words.nothing * (agrees + stray + conflicts * other)
+    nothing = words.nothing * (agrees + stray + (agrees + conflicts) * other)
     conflict = (1 - words.nothing) * conflicts * other
     total = float(meant.sum()) + nothing + conflict
     shown = salience * gesture.ratios

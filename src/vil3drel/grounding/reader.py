@@ -36,7 +36,7 @@ class Reader:
         if bare:  # the words say nothing about any object, so there is nothing for the network to read
             fits = np.ones(len(stage.salience)) if shares is None else shares
             weights = stage.salience * fits
-            return [Words((1 - UNSEEN) * weights / max(weights.sum(), 1e-9), UNSEEN, fits)]
+            return [Words((1 - UNSEEN) * weights / max(weights.sum(), 1e-9), UNSEEN, fits, fits)]
         noun = first_noun(utterance.wanted, stage.names) or "one"
         if noun == "one" and (said_before := first_noun(" ".join(utterance.rejected), stage.names)):
             noun, text = said_before, _ONE.sub(said_before, text, count=1)  # "not the red mug, the white one"
@@ -54,16 +54,16 @@ class Reader:
     def _score(self, scene: Scene, words: str, viewpoint: Viewpoint | None, shares: Array | None) -> Words:
         if shares is None:
             scores = self._scorer.score(scene, words, viewpoint)
-            return Words(scores.meant, scores.nothing, scores.fits)
+            return Words(scores.meant, scores.nothing, scores.fits, scores.named)
         # "The left one" is the left of those in question, so their like are hidden; the rest stay, as landmarks.
         labels = {item.label for item, share in zip(scene.objects, shares, strict=True) if share}
         kept = [index for index, item in enumerate(scene.objects) if shares[index] or item.label not in labels]
         if len(kept) < len(shares):
             scene = replace(scene, objects=tuple(scene.objects[index] for index in kept))
         scores = self._scorer.score(scene, words, viewpoint)
-        meant, fits = np.zeros((2, len(shares)))
-        meant[kept], fits[kept] = scores.meant, scores.fits
-        return Words(meant, scores.nothing, fits).keeping(shares)
+        meant, fits, named = np.zeros((3, len(shares)))
+        meant[kept], fits[kept], named[kept] = scores.meant, scores.fits, scores.named
+        return Words(meant, scores.nothing, fits, named).keeping(shares)
 
 
 def _viewpoints(stage: Stage, utterance: Utterance, speaker: Cues | None) -> list[Viewpoint | None]:
