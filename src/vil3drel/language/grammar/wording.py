@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from vil3drel.language.grammar.phrasebook import COUNTS, Phrasebook, plural
-from vil3drel.language.grammar.setting import Clause
+from vil3drel.language.grammar.setting import GENERAL_NOUNS, Clause
 
 _FORM_WEIGHTS = {"adj": 5.0, "is": 4.0, "has": 1.0, "split": 1.0}
 
@@ -102,13 +102,8 @@ def sentence(book: Phrasebook, noun: str, clauses: list[Clause], rivals: int, to
         text = f"{lead}{rng.choice((', ', ', ', ' ', '. '))}{text}" if rng.random() < 0.82 else f"{text} {lead}"
     if to_robot and rng.random() < 0.16:
         text = f"{book.part(rng.choice(('filler', 'filler', 'reason')))} {text}"
-    if rng.random() < 0.2:
-        text = re.sub(
-            "the (thing|object|item) (that is |which is |that's )?(?!is |you |i |we |and )(?=[a-z])",
-            "whatever is ",
-            text,
-            count=1,
-        )
+    if rng.random() < 0.25:
+        text = text.replace(" is not ", " isn't ")
     return re.sub(r"\ba (?=[aeiou])", "an ", " ".join(text.split()))
 
 
@@ -127,6 +122,8 @@ def _among(book: Phrasebook, noun: str, narrowing: list[Clause], choosing: list[
 def _describe(book: Phrasebook, words: Words, frame: str, to_robot: bool, other: str) -> str:
     rng, noun, roll = book.rng, words.noun, book.rng.random()
     first_is = words.predicates[0][1] if words.predicates and words.predicates[0][0] == "is" else ""
+    if " " in first_is and noun in GENERAL_NOUNS and not words.adjectives and roll < 0.35:
+        return book.sentence("what", p=first_is) + words.follow_ups(book, 1)
     if first_is and to_robot and roll < 0.07 and noun != "one":
         named = " ".join([*words.adjectives, noun])
         return book.sentence("which", n=named, ns=plural(named), p=first_is) + words.follow_ups(book, 1)
@@ -140,6 +137,6 @@ def _describe(book: Phrasebook, words: Words, frame: str, to_robot: bool, other:
         ("the", "", "that", "a", "my", "this"), (74, 9, 8, 3, 3, 3) if to_robot else (86, 12, 1, 1, 0, 0)
     )[0]
     phrase = words.phrase(book, article, kept)
-    if frame == "order" and other and rng.random() < 0.1:
+    if frame == "order" and other and rng.random() < 0.15:
         return book.sentence("move", x=phrase, a=other) + words.follow_ups(book, kept)
     return book.sentence(frame, x=phrase) + words.follow_ups(book, kept)
