@@ -1,0 +1,67 @@
+"""A second opinion on the sentence's noun, from the catalogue.
+
+The network knows nouns by their embeddings, in which a laptop is a little like a tape and a tin is not much like a
+canister. The catalogue knows which words are true of which name. Each object's probability is scaled by how far the
+two disagree about it, so that places, colours and sizes stay the network's to judge.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from vil3drel.core.scene import Scene
+from vil3drel.grounding.fusion import Words
+from vil3drel.language.utterance import plain_words
+from vil3drel.world.catalogue import CATALOGUE
+
+# Either opinion may be wrong. This is added to both, so that neither rules an object out.
+DOUBT = 0.08
+# People and perception mix up the words of one group, so each is this true of the others.
+LOOSELY = 0.4
+_GROUPS = (
+    "can, tin, canister, jar, shaker, tub, tube",
+    "cup, mug, glass",
+    "book, magazine, notebook, binder, newspaper",
+    "box, carton, bin, crate, packet",
+    "bench, ottoman, stool",
+    "couch, sofa, armchair",
+    "cabinet, dresser, nightstand, wardrobe",
+    "table, desk, counter, nightstand",
+    "tv, television, monitor, screen",
+    "picture, painting, poster, mirror",
+)
+# If what surely bears the noun fits it less than this by the network, the noun names a landmark and not the target.
+LANDMARK = 0.05
+# Objects with less probability than this are not looked up.
+NEGLIGIBLE = 1e-5
+
+
+def heeding_noun(words: Words, scene: Scene, noun: str) -> Words:
+    """`noun` is the first one of the sentence, as it was said."""
+    listed = words.named.copy()
+    for index in np.flatnonzero(words.meant > NEGLIGIBLE).tolist():
+        truths = [(_truth(noun, name), share) for name, share in scene.objects[index].names]
+        if truths:
+            listed[index] = sum(share * (listed[index] if truth is None else truth) for truth, share in truths)
+    bearers = [index for index, item in enumerate(scene.objects) if _truth(noun, item.label) == 1]
+    if bearers and words.named[bearers].max() < LANDMARK:
+        return words
+    ratios = (listed + DOUBT) / (words.named + DOUBT)
+    total = words.meant @ ratios + words.nothing + 1e-12
+    return Words(words.meant * ratios / total, words.nothing / total, np.minimum(words.fits * ratios, 1), listed)
+
+
+@lru_cache(maxsize=2**16)
+def _truth(noun: str, name: str) -> float | None:
+    """How true a noun is of a thing with this name, or None where the catalogue cannot say."""
+    said = {noun, noun.removesuffix("s"), noun.removesuffix("es")}
+    if name not in CATALOGUE:
+        return 1.0 if {plain_words(name), plain_words(name).rpartition(" ")[2]} & said else None
+    true = {plain_words(word) for word in CATALOGUE[name].words}
+    if true & said:
+        return 1.0
+    groups = (set(group.split(", ")) for group in _GROUPS)
+    if any(group & said and group & true for group in groups):
+        return LOOSELY
+    # One kind of box or bottle is easily taken for another.
+    return LOOSELY / 4 if noun.rpartition(" ")[2] in true else 0.0
