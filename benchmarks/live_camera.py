@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from multiprocessing.synchronize import Event
 
 import numpy as np
 
@@ -45,19 +46,22 @@ def streaming(
     frames: list[Frame], send: Callable[[CameraPublisher, Frame, float], None] = CameraPublisher.publish
 ) -> Iterator:
     """Plays the frames in a loop, from a process of its own, as a driver would."""
-    process = multiprocessing.get_context("spawn").Process(target=_play, args=(frames, send), daemon=True)
+    context = multiprocessing.get_context("spawn")
+    stop = context.Event()
+    process = context.Process(target=_play, args=(frames, send, stop), daemon=True)
     process.start()
     try:
         yield process
     finally:
-        process.terminate()
+        stop.set()
         process.join()
 
 
-def _play(frames: list[Frame], send: Callable[[CameraPublisher, Frame, float], None]) -> None:
+def _play(frames: list[Frame], send: Callable[[CameraPublisher, Frame, float], None], stop: Event) -> None:
     with connect(kind=Observer) as node:
         camera, due_s = CameraPublisher(node), time.monotonic()
         for frame in itertools.cycle(frames):
             send(camera, frame, node.now_s())
             due_s = max(due_s + 1 / RATE_HZ, time.monotonic() - 1)
-            time.sleep(max(0.0, due_s - time.monotonic()))
+            if stop.wait(max(0.0, due_s - time.monotonic())):
+                return

@@ -35,6 +35,7 @@ QUERIES_PER_S = 10
 BAD_SENTENCES = ("", " \t", "mug " * 50_000, "\x01\x02\ufffd", "%s{0}[bold]")
 # Between the second and the last fifth of the run. The first is for caches to fill.
 MAX_GROWTH = 0.05
+QUIET_S = 10
 
 
 def send_frame(camera: CameraPublisher, frame: Frame, stamp_s: float) -> None:
@@ -91,7 +92,9 @@ def soak(client: Client, processes: dict[str, psutil.Process], seconds: float) -
             for name, process in processes.items():
                 memory_mb[name].append(process.memory_info().rss / 1e6)
         collect(max(0.001, start + (number + 1) / QUERIES_PER_S - time.monotonic()))
-    collect(10)
+    settled = None
+    while settled != (settled := (statuses.total(), len(results))):  # a busy machine may be some way behind
+        collect(QUIET_S)
 
     lost, doubled = (+owed).total(), (-owed).total()
     print(f"{total} queries in {time.monotonic() - start:.0f} s: {lost} unanswered, {doubled} answered twice")
@@ -100,7 +103,8 @@ def soak(client: Client, processes: dict[str, psutil.Process], seconds: float) -
     for name, samples in memory_mb.items():
         fifths = [statistics.median(samples[i * len(samples) // 5 : (i + 1) * len(samples) // 5]) for i in range(5)]
         figures = {entry.key: entry.value for entry in client.diagnostics[f"/vil3drel/{name}"].values}
-        print(f"{name}: {' '.join(f'{mb:.0f}' for mb in fifths)} MB by fifths of the run; {figures}")
+        cpu_s = sum(processes[name].cpu_times()[:2])
+        print(f"{name}: {' '.join(f'{mb:.0f}' for mb in fifths)} MB by fifths of the run; {cpu_s:.0f} CPU-s; {figures}")
         passed &= fifths[4] < fifths[1] * (1 + MAX_GROWTH)
     return passed
 
@@ -120,7 +124,9 @@ def main() -> None:
             passed = soak(client, processes, 60 * options.minutes) and camera.is_alive()
         dead = [name for name, process in nodes.processes.items() if process.poll() is not None]
         log.seek(0)
-        tracebacks = log.read().count("Traceback")
+        logged = log.read()
+    if tracebacks := logged.count("Traceback"):
+        print(logged[logged.index("Traceback") :][:4000])
     passed = passed and not dead and not tracebacks
     print(f"dead nodes: {dead or 'none'}; tracebacks logged: {tracebacks}", "PASS" if passed else "FAIL", sep="\n")
     sys.exit(not passed)

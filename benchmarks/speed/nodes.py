@@ -22,7 +22,7 @@ IDLE_S = 6.0
 
 def rows() -> list[Row]:
     isolate()
-    frames, grounder = swaying_frames((640, 480)), Grounder()
+    frames, grounder = swaying_frames((640, 480)), Grounder(threads=1)
     nodes = Supervisor(plan(speech="true", microphone="none"), subprocess.DEVNULL)
     with nodes, connect(check=nodes.check) as client:
         client.show(frames[0])

@@ -14,6 +14,7 @@ from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from vil3drel_msgs import msg
+from vil3drel_msgs.action import Ground
 from vil3drel_msgs.srv import Store
 from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
@@ -185,6 +186,26 @@ def test_every_query_of_a_flood_gets_one_answer(client):
     client.pause(1.0)
     assert [answer.sentence for answer in client.answers] == sentences
     assert any("too many queries" in answer.reply for answer in client.answers)
+
+
+def test_every_goal_of_a_burst_gets_its_result(client):
+    sent = [client.action.send_goal_async(Ground.Goal(sentence=f"mug {number}")) for number in range(30)]
+    results = [outcome(client, client.result(goal, "the goal to be accepted")).result for goal in sent]
+    assert [result.answer.sentence for result in results] == [f"mug {number}" for number in range(30)]
+    client.pause(1.0)  # for the rate limit
+
+
+def test_a_new_map_ends_the_dialogue_and_the_target_frame(client, two_mugs, record):
+    frames = record(client, TFMessage, "/tf")
+    unprompted = client.ask("no, the other one").reply
+    client.ask("the mug", conversation="d")
+    assert client.ask("the red one", conversation="d").target.id == RED_MUG
+    restarted = convert.scene_message(replace(two_mugs, stamp=1e6))
+    restarted.map_id = 7
+    client.scene_publisher.publish(restarted)
+    client.pause(1.0)
+    assert frames and all(entry.header.stamp.sec < 1e6 for frame in frames for entry in frame.transforms)
+    assert client.ask("no, the other one", conversation="d").reply == unprompted
 
 
 def test_a_broken_scene_leaves_the_last_one_in_use(client, lone_grounder, two_mugs):

@@ -11,8 +11,8 @@ from vil3drel.core.cues import Cues
 from vil3drel.ros import convert, markers
 from vil3drel.ros.node import StackNode
 from vil3drel.ros.scene_source import SceneSource
+from vil3drel.ros.subscription import BURST
 
-DEPTH = 1000  # a burst of queries must not lose answers
 TARGET_FRAME_PERIOD_S = 0.1
 
 
@@ -21,11 +21,11 @@ class AnswerOutlet:
 
     def __init__(self, node: StackNode, scenes: SceneSource, max_age_s: float) -> None:
         self._scenes, self._max_age_s = scenes, max_age_s
-        self._answer = node.publisher(msg.Answer, "answer", DEPTH)
-        self._target = node.publisher(Detection3DArray, "target", DEPTH)
+        self._answer = node.publisher(msg.Answer, "answer", BURST)
+        self._target = node.publisher(Detection3DArray, "target", BURST)
         self._target_pose = node.publisher(PoseStamped, "target_pose")
         self._stand_off = node.publisher(PoseStamped, "stand_off_pose")
-        self._reply = node.publisher(String, "reply", DEPTH)
+        self._reply = node.publisher(String, "reply", BURST)
         self._markers = node.publisher(MarkerArray, "markers")
         self._tf = node.publisher(TFMessage, "/tf")
         self._frame = f"{node.get_namespace()}/target".lstrip("/")

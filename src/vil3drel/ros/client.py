@@ -23,6 +23,7 @@ from vil3drel.inputs.messages import stamp_s
 from vil3drel.ros import convert
 from vil3drel.ros.node import NAMESPACE, StackNode, init
 from vil3drel.ros.sensor_messages import CameraPublisher
+from vil3drel.ros.subscription import BURST, profile
 
 Result = TypeVar("Result")
 
@@ -71,13 +72,14 @@ class Observer(StackNode):
 class Client(Observer):
     def __init__(self, namespace: str = NAMESPACE, check: Callable[[], None] = lambda: None) -> None:
         super().__init__(namespace, check)
-        self.answers: deque[msg.Answer] = deque(maxlen=1000)
+        self.answers: deque[msg.Answer] = deque(maxlen=BURST)
         self.objects: msg.Scene | None = None
         self.camera = CameraPublisher(self, self.prefix)
-        self.query = self.publisher(String, self.prefix + "query", depth=100)
+        self.query = self.publisher(String, self.prefix + "query", BURST)
         self.cues = self.publisher(msg.Cues, self.prefix + "cues")
-        self.action = ActionClient(self, Ground, self.prefix + "ground")
-        self.listen(msg.Answer, self.prefix + "answer", self.answers.append, depth=100)
+        deep = {"goal_service_qos_profile": profile(BURST), "result_service_qos_profile": profile(BURST)}
+        self.action = ActionClient(self, Ground, self.prefix + "ground", **deep)
+        self.listen(msg.Answer, self.prefix + "answer", self.answers.append, BURST)
         self.listen(msg.Scene, self.prefix + "objects", lambda scene: setattr(self, "objects", scene), 1, replay=True)
 
     def wait_for_grounder(self, timeout_s: float = FIRST_START_S) -> None:

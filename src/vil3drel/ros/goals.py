@@ -12,10 +12,11 @@ from vil3drel_msgs.action import Ground
 from vil3drel.core.answer import Status
 from vil3drel.core.cues import Cues
 from vil3drel.ros.node import StackNode
+from vil3drel.ros.subscription import BURST, profile
 
 CHECK_PERIOD_S = 0.05  # how soon a timeout or a cancellation takes effect
 # Every status message lists every goal that is kept, so rclpy's 15 minutes would slow a busy server down.
-KEEP_RESULTS_S = 20
+KEEP_RESULTS_S = 10
 FLUSH_S = 0.3  # for a client to ask for its result, and get it
 
 
@@ -54,6 +55,8 @@ class Goals:
             handle_accepted_callback=self._accept,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
             result_timeout=KEEP_RESULTS_S,
+            goal_service_qos_profile=profile(BURST),
+            result_service_qos_profile=profile(BURST),
         )
 
     def finish(self, goal: Goal, answer: msg.Answer) -> None:

@@ -1,5 +1,6 @@
 """The `grounder` node: a sentence in, on `query` or as a goal, and exactly one answer out."""
 
+import os
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -16,20 +17,23 @@ from vil3drel.core.errors import InputError
 from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.grounding.grounder import Grounder
 from vil3drel.inputs.messages import stamp_s
+from vil3drel.networks.runtime import MAX_THREADS
 from vil3drel.pipeline.conversation import Conversations
 from vil3drel.pipeline.record import Request, save_request
 from vil3drel.pipeline.standoff import standoff_pose
 from vil3drel.ros import convert
-from vil3drel.ros.answer_outlet import DEPTH, AnswerOutlet
+from vil3drel.ros.answer_outlet import AnswerOutlet
 from vil3drel.ros.cue_source import CueSource
 from vil3drel.ros.goals import Goal, Goals, Question
 from vil3drel.ros.node import StackNode
 from vil3drel.ros.parameters import declare, setting
 from vil3drel.ros.scene_source import SceneSource
 from vil3drel.ros.storage import STORAGE_HELP, Storage
+from vil3drel.ros.subscription import BURST
 
 WAITING_GOALS = limits.Limit(32, "waiting goals")  # each is asked again about every new scene
 SHOWN_CHARACTERS = 200  # of a refused sentence, which may be megabytes long
+CORES_PER_THREAD = 4
 NOT_YET = (Status.NOT_FOUND.value, Status.NO_SCENE.value)
 
 
@@ -37,6 +41,7 @@ NOT_YET = (Status.NOT_FOUND.value, Status.NO_SCENE.value)
 class GrounderSettings:
     model: str = setting("default", "The weights: a shipped name, or a folder")
     device: str = setting("auto", "auto, cpu, cuda or cuda:N")
+    threads: int = setting(0, "For each network on a CPU. 0 chooses by the number of cores", 0, 64)
     max_age_s: float = setting(5.0, "Older sensor data gives no_scene. 0 accepts any age", 0, 1e6)
     question_timeout_s: float = setting(20.0, "How long a question back stays open", 0, 3600)
     max_queries_per_s: int = setting(int(limits.QUERY_RATE.most), "More than this are refused", 1, 10_000)
@@ -51,7 +56,7 @@ class GrounderNode(StackNode):
     def __init__(self) -> None:
         super().__init__("grounder")
         self._settings = settings = declare(self, GrounderSettings())
-        self._grounder = Grounder(settings.model, settings.device)
+        self._grounder = Grounder(settings.model, settings.device, settings.threads or _spare_cores())
         _warm_up(self._grounder)
         self._talk = Conversations(self._grounder, settings.max_age_s, settings.question_timeout_s)
         self._rate = limits.QueryRate(limits.Limit(settings.max_queries_per_s, limits.QUERY_RATE.unit))
@@ -65,7 +70,7 @@ class GrounderNode(StackNode):
         self._goals = Goals(self, self._on_goal, self._on_timeout)
         # rclpy serves subscriptions in the order of their making, so an utterance is known before its query.
         self.listen(msg.Utterance, "utterance", lambda message: setattr(self, "_utterance", message))
-        self.listen(String, "query", self._on_query, DEPTH)
+        self.listen(String, "query", self._on_query, BURST)
         self._save_frame = self.create_client(Store, "save_frame")
         self.serve(Store, "save_request", self._save_request)
         self.get_logger().info(f"Ready, with the model {settings.model} on {self._grounder.device}.")
@@ -194,6 +199,11 @@ class GrounderNode(StackNode):
         if self._save_frame.service_is_ready():
             self._save_frame.call_async(Store.Request(name=folder.name))
         return f"Replay it with: vil3drel ground {response.path}"
+
+
+def _spare_cores() -> int:
+    """A thread that has to wait for a core holds the whole query up, so most are left to perception and the robot."""
+    return min(MAX_THREADS, max(1, len(os.sched_getaffinity(0)) // CORES_PER_THREAD))
 
 
 def _warm_up(grounder: Grounder) -> None:

@@ -64,17 +64,11 @@ class StackNode(Node):
         return self.create_publisher(kind, topic, profile(depth, latched=latched), event_callbacks=events)
 
     def listen(
-        self,
-        kinds: type | Sequence[type],
-        topic: str,
-        callback: Callable,
-        depth: int = 10,
-        replay: bool = False,
-        drain: bool = False,
+        self, kinds: type | Sequence[type], topic: str, callback: Callable, depth: int = 10, **options: bool
     ) -> MatchedSubscription:
         """Subscribes to publishers of any quality of service. Only state, never a command, should `replay`."""
         types = kinds if isinstance(kinds, Sequence) else [kinds]
-        self._listeners.append(MatchedSubscription(self, types, topic, self.guarded(callback), depth, replay, drain))
+        self._listeners.append(MatchedSubscription(self, types, topic, self.guarded(callback), depth, **options))
         return self._listeners[-1]
 
     def every(self, period_s: float, callback: Callable[[], Any]) -> Any:

@@ -1,5 +1,6 @@
 """The `perception` node: cameras or detections in, the object map and people's cues out."""
 
+import os
 import threading
 import time
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ BUSY_WAIT_S = 0.03  # how soon the worker looks again while a frame waits for it
 IDLE_WAIT_S = 0.5  # often enough for the scene's heartbeat
 STALLED_S = 2.0  # without a reading for this long, the node says why
 SEARCH_PERIOD_S = 1.0
+NICENESS = 5  # a frame can wait, or be dropped; a person's query and the robot's controllers cannot
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class PerceptionNode(StackNode):
 
     def __init__(self) -> None:
         super().__init__("perception")
+        os.nice(NICENESS)  # for this thread and those that it starts, but not DDS's, which are running
         self._settings = settings = declare(self, PerceptionSettings())
         self._perceiver = Perceiver(declare(self, PerceptionConfig()))
         self._perceiver.warm_up()

@@ -80,10 +80,10 @@ class CameraPublisher:
     def publish(self, frame: Frame, stamp_s: float) -> None:
         to_world = frame.camera_to_world
         header = convert.header(frame.frame_id if to_world is None else self._optical_frame, stamp_s)
-        if to_world is not None:
-            place = to_world[:3, 3], matrix_to_quaternion(to_world[:3, :3])
-            self.tf.publish(TFMessage(transforms=[convert.transform(frame.frame_id, header.frame_id, stamp_s, *place)]))
         self.info.publish(info_message(frame.camera, header))
         if frame.color is not None:
             self.color.publish(image_message(frame.color, "rgb8", header))
         self.depth.publish(image_message(frame.depth_m.astype("<f4", copy=False), "32FC1", header))
+        if to_world is not None:  # last, or the images could push it out of the transport's buffer
+            place = to_world[:3, 3], matrix_to_quaternion(to_world[:3, :3])
+            self.tf.publish(TFMessage(transforms=[convert.transform(frame.frame_id, header.frame_id, stamp_s, *place)]))

@@ -9,6 +9,7 @@ from rclpy.subscription import SubscriptionEventCallbacks
 
 # Where image_transport puts the compressed forms of a topic.
 TRANSPORTS = ("/compressedDepth", "/compressed")
+BURST = 1000  # the depth of queues of queries and answers; with the usual 10, a burst would lose some
 
 
 def profile(depth: int, reliable: bool = True, latched: bool = False) -> QoSProfile:
@@ -28,7 +29,7 @@ class MatchedSubscription:
 
     With `replay`, it also gets what latched publishers sent before it existed. With several `types`, the topic may
     have any of them, and its compressed forms are used when it has no publisher. With `drain`, everything that has
-    arrived is handled in one go. Call `match` now and then.
+    arrived is handled in one go. With `lossy`, it is always best effort. Call `match` now and then.
     """
 
     def __init__(
@@ -38,16 +39,17 @@ class MatchedSubscription:
         topic: str,
         callback: Callable[[Any], None],
         depth: int,
-        replay: bool,
-        drain: bool,
+        replay: bool = False,
+        drain: bool = False,
+        lossy: bool = False,
     ) -> None:
         self.topic = node.resolve_topic_name(topic)
         self.fallback = ""  # used while `topic` has no publisher
         self.problem = ""
         self._node, self._callback, self._depth, self._replay = node, callback, depth, replay
-        self._drain = drain
+        self._drain, self._lossy = drain, lossy
         self._types = {type_name(kind): kind for kind in types}
-        self._choice = (self.topic, types[0], True, False)
+        self._choice = (self.topic, types[0], not lossy, False)
         self._subscription = self._subscribe()
         self.match()
 
@@ -76,6 +78,7 @@ class MatchedSubscription:
 
     def _adopt(self, topic: str, offers: list[Any]) -> None:
         reliable = all(offer.qos_profile.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        reliable &= not self._lossy
         latched = all(offer.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
         choice = (topic, self._types[min(offer.topic_type for offer in offers)], reliable, latched and self._replay)
         if choice != self._choice:
