@@ -8,7 +8,7 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from vil3drel.perception.config import PerceptionConfig
 from vil3drel.ros.grounder_node import GrounderSettings
-from vil3drel.ros.parameters import ALIKE
+from vil3drel.ros.parameter_file import ALIKE
 from vil3drel.ros.perception_node import PerceptionSettings
 
 NAMES = {entry.name for kind in (GrounderSettings, PerceptionSettings, PerceptionConfig) for entry in fields(kind)}

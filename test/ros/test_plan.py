@@ -29,6 +29,13 @@ def test_a_parameter_file_is_read_however_it_names_the_node(tmp_path, section):
     assert grounder.parameters == {"max_age_s": 9, "model": "b", "device": "auto", "radii": [1.0, 0.5]}
 
 
+@pytest.mark.parametrize("section", ["percepton: {ros__parameters: {a: 1}}", "perception: {ros_parameters: {a: 1}}"])
+def test_a_misspelt_section_is_not_ignored(tmp_path, section):
+    (tmp_path / "own.yaml").write_text(f"grounder: {{ros__parameters: {{max_age_s: 9}}}}\n{section}")
+    with pytest.raises(InputError, match="did you mean"):
+        plan(params_file=str(tmp_path / "own.yaml"))
+
+
 def test_several_cameras():
     perception, _ = plan(camera="zed, realsense:/wrist/d405/")
     assert perception.parameters["extra_cameras"] == ["camera2"]
@@ -50,6 +57,8 @@ def test_a_drivers_topics_lead_back_to_its_preset(preset, prefix):
         ("camera:=kinect", "choose from realsense, zed, oak, orbbec"),
         ("camrea:=zed", "choose from camera"),
         ("camera=zed", "name:=value"),
+        ("namespace:=my-robot", "no ROS name"),
+        ("depth:=/3d/image", "no ROS name"),
         ("rviz:=maybe", "true or false"),
         ("params_file:=absent.yaml", "does not exist"),
     ],

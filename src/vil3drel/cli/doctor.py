@@ -1,5 +1,6 @@
 """`vil3drel doctor`."""
 
+import shlex
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -48,9 +49,14 @@ def command(
     program = "ros2 launch vil3drel grounding.launch.py" if find_spec("launch_ros") else "vil3drel up"
     print("Start with:" if len(working) == 1 else "Start with one of:")
     for camera in working:
-        print(" ", program, camera_arguments(camera), *(f"{name}:={value}" for name, value in given.items() if value))
+        print(
+            " ",
+            program,
+            camera_arguments(camera),
+            *(f"{name}:={shlex.quote(value)}" for name, value in given.items() if value),
+        )
     if bag:
-        print(f"and then:\n  ros2 bag play {bag} --clock")
+        print(f"and then:\n  ros2 bag play {shlex.quote(str(bag))} --clock")
 
 
 def _show(title: str, findings: "list[Finding]") -> bool:

@@ -1,6 +1,7 @@
 """ROS parameter files, read here so that wildcards and precedence are the same on every distribution."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import yaml
 from vil3drel.core.errors import InputError
 
 KEY = "ros__parameters"
+ALIKE = 0.85  # difflib's ratio; no two of the stack's names are this alike
 
 
 def read_parameters(path: Path, namespace: str, nodes: list[str]) -> dict[str, dict[str, Any]]:
@@ -23,6 +25,8 @@ def read_parameters(path: Path, namespace: str, nodes: list[str]) -> dict[str, d
     found: dict[str, dict[str, Any]] = {}
     # A section that names a node overrides one for all nodes.
     for pattern, values in sorted(_sections(document, ""), key=lambda section: not section[0].endswith("*")):
+        if not pattern.rpartition("/")[2].startswith(tuple(nodes)):  # `perception2` is someone else's node
+            refuse_near_miss(pattern.rpartition("/")[2], nodes, "node")
         for node in nodes:
             if any(fnmatchcase(name, pattern) for name in (f"/{node}", f"{namespace.rstrip('/')}/{node}")):
                 found.setdefault(node, {}).update(_flat(values, ""))
@@ -31,11 +35,18 @@ def read_parameters(path: Path, namespace: str, nodes: list[str]) -> dict[str, d
     return found
 
 
+def refuse_near_miss(name: str, known: Collection[str], kind: str) -> None:
+    """ROS ignores a name that it does not know. One that is unlike any of `known` may be another node's."""
+    if name not in known and (alike := get_close_matches(name.lower(), known, 1, ALIKE)):
+        raise InputError(f"there is no {kind} {name}; did you mean {alike[0]}?")
+
+
 def _sections(level: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
     for key, value in level.items() if isinstance(level, dict) else ():
         if key == KEY:
             yield name, value if isinstance(value, dict) else {}
         else:
+            refuse_near_miss(str(key), [KEY], "section")
             yield from _sections(value, f"{name}/{str(key).strip('/')}")
 
 

@@ -1,7 +1,6 @@
 """A configuration dataclass as ROS parameters, so that `ros2 param describe` is its reference."""
 
 from dataclasses import Field, field, fields, is_dataclass, replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,11 +8,10 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from vil3drel.core.errors import InputError
+from vil3drel.ros.parameter_file import refuse_near_miss
 from vil3drel.ros.plan import typed
 
 Config = TypeVar("Config")
-
-ALIKE = 0.85  # difflib's ratio; no two parameters of different nodes are this alike
 
 
 def setting(default: Any, description: str, low: float | None = None, high: float | None = None) -> Any:
@@ -34,11 +32,9 @@ def declare(node: Node, defaults: Config, prefix: str = "") -> Config:
 
 
 def refuse_misspellings(node: Node) -> None:
-    """ROS ignores a parameter that no node declares. One that is unlike any of this node's may be another's."""
     declared = list(node.get_parameters_by_prefix(""))
     for name in node._parameter_overrides.keys() - declared:  # rclpy has no public list of them
-        if alike := get_close_matches(name.lower(), declared, 1, ALIKE):
-            raise InputError(f"there is no parameter {name}; did you mean {alike[0]}?")
+        refuse_near_miss(name, declared, "parameter")
         node.get_logger().info(f"The parameter {name} is not this node's, and is ignored.")
 
 

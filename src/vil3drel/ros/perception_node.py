@@ -40,8 +40,8 @@ class PerceptionSettings:
     storage: str = setting("", STORAGE_HELP)
 
     def __post_init__(self) -> None:
-        if len(self.body_frames) != len(self.body_radii_m):
-            raise InputError("body_radii_m needs one radius for each of body_frames")
+        if len(self.body_frames) != len(self.body_radii_m) or str in map(type, self.body_radii_m):
+            raise InputError("body_radii_m needs one number, with no quotes or unit, for each of body_frames")
 
 
 class PerceptionNode(StackNode):

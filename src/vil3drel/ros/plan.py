@@ -4,6 +4,7 @@ A file in config/launch/ has `arguments` (each a `description` and maybe a `defa
 A node starts `if` that argument is true, and takes the arguments listed in `parameters`, under the same names.
 """
 
+import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,7 +69,7 @@ def plan(name: str = "grounding", **given: str) -> list[NodePlan]:
     if unknown := sorted(given.keys() - launch["arguments"].keys()):
         raise InputError(f"unknown argument {unknown[0]!r}; choose from {', '.join(launch['arguments'])}")
     values = {key: given.get(key, str(entry.get("default", ""))) for key, entry in launch["arguments"].items()}
-    namespace = "/" + values["namespace"].strip("/")
+    namespace = _ros_name("/" + values["namespace"].strip("/"))
     paths = [Path(path).expanduser() for path in (shipped("config") / "nodes.yaml", values["params_file"]) if path]
     files = [read_parameters(path, namespace, list(launch["nodes"])) for path in paths]
     if "join_graph" in values and not _flag(values, "join_graph"):
@@ -84,7 +85,7 @@ def plan(name: str = "grounding", **given: str) -> list[NodePlan]:
         remappings = dict(entry.get("remappings", {}))
         if entry.get("cameras"):
             cameras, topics = _cameras(values)
-            remappings |= topics
+            remappings |= {own: _ros_name(topic) for own, topic in topics.items()}
             parameters |= {"extra_cameras": cameras} if cameras else {}
         plans.append(NodePlan(node, "vil3drel", f"{node}_node", namespace, parameters, remappings))
     if _flag(values, "rviz"):
@@ -128,6 +129,12 @@ def _rviz(name: str, values: dict[str, str], namespace: str, parameters: dict[st
     arguments = ["-d", str(shipped("config") / f"{name}.rviz")]
     arguments += ["-f", values["fixed_frame"]] if values["fixed_frame"] else []
     return NodePlan("rviz2", "rviz2", "rviz2", namespace, parameters=parameters, arguments=arguments)
+
+
+def _ros_name(name: str) -> str:
+    if not re.fullmatch(r"/|(~?/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII):
+        raise InputError(f"{name!r} is no ROS name; between slashes, use a letter and then letters, digits and _")
+    return name
 
 
 def _flag(values: dict[str, str], key: str) -> bool:
