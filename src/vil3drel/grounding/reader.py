@@ -10,6 +10,7 @@ from vil3drel.core.geometry import Array, as_vector
 from vil3drel.core.layout import Viewpoint
 from vil3drel.core.scene import Scene
 from vil3drel.grounding.fusion import Words
+from vil3drel.grounding.nouns import heeding_noun
 from vil3drel.grounding.scorer import WordScorer
 from vil3drel.grounding.stage import Stage
 from vil3drel.language.mentions import NOUNS, content_words, first_noun
@@ -43,6 +44,8 @@ class Reader:
         readings = []
         for viewpoint in _viewpoints(stage, utterance, speaker):
             words = self._score(stage.scene, text, viewpoint, shares)
+            if noun != "one":
+                words = heeding_noun(words, stage.scene, noun)
             for clause in utterance.rejected[:MAX_REJECTED] if utterance.wanted else ():
                 if thing := _REJECTED_THING.search(clause):
                     # In "the mug, not the red one" and "the mug, not on the tray", what is ruled out is a mug.
