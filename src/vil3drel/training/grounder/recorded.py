@@ -93,7 +93,7 @@ class Recorded:
             scene, text = _renamed(rng, scene, text)
         text = _PARAPHRASABLE.sub(lambda m: rng.choice(_PARAPHRASES_OF[m[0]]) if rng.random() < 0.4 else m[0], text)
         example = replace(example, scene=scene, text=tidy(roughen(rng, text, generator.rare_words)))
-        keep = rng.uniform(0.45, 1.15)
+        keep = rng.uniform(0.3, 1.1)
         kept = involved | np.array([rng.random() < keep for _ in range(len(scene))])
         twins = (example.roles[:, NAMED] > example.roles[:, [FITS, ANCHOR]].max(axis=1)).nonzero()[0]
         if (
@@ -110,7 +110,7 @@ class Recorded:
         scene = self.corpus.scenes[scan]
         if (key := (scan, None)) not in self._arrays:
             self._arrays[key] = replace(SceneArrays.of_scene(scene, None), clouds=self.clouds.get(scan))
-        kept = np.sort(rng.sample(range(len(scene.objects)), min(WHOLE, len(scene.objects))))
+        kept = np.sort(rng.sample(range(len(scene.objects)), min(WHOLE, len(scene.objects), rng.randint(20, 80))))
         colours = [_scanned_colour(o.colours[0][0]) if o.colours else "" for o in scene.objects]
         layout, arrays = Layout.from_scene(scene), self._jittered(rng, self._arrays[key])
         if rng.random() < 0.5 and self.config.enriched:
