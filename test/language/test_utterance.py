@@ -66,6 +66,8 @@ def test_a_prohibition_asks_for_nothing(sentence):
         ("any mug but the red one", "any mug"),
         ("cancel that and get the bowl", "get the bowl"),
         ("ignore the mug and take the bowl", "take the bowl"),
+        ("what's behind the mug?", "the thing behind the mug"),
+        ("what is that?", "what is that"),
         ("the stop sign", "the stop sign"),
         ("the door stop", "the door stop"),
         ("the mug, no wait, the bowl", "the bowl"),

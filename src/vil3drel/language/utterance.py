@@ -64,6 +64,9 @@ _NEXT_CLAUSE = re.compile(
 _SELF_CONTAINED = re.compile(rf"(?:no |and )?not|except|rather|instead|{_HALT}(?: that| it)?$")
 _TAKES_BACK = re.compile(rf"\b(?:{ORDER}|leave|forget) (?:it|that)(?: up| alone)?$")
 _CORRECTION = re.compile(rf"^.*\b(?:no wait|wait no|i mean|i meant|no actually|sorry) (?={ARTICLE} (?!(?:\w+ )?one\b))")
+# With no noun of its own, "what is behind the mug" would be taken to ask for the mug.
+_PLACE = _any_of("to on in at left right next behind under above below between beside near by closest nearest")
+_WHAT_IS = re.compile(rf"\bwhat(?:ever)?(?:s| is) (?=(?:just |directly )?{_PLACE}\b)")
 
 _MINE = re.compile(rf"\bmy (?:own |far )?{_SIDE}|\b(?:{_BESIDE}|(?:nearest|closest|closer) to) me\b|\b(?:as|where) i")
 _YOURS = re.compile(
@@ -126,7 +129,7 @@ def read_utterance(sentence: str) -> Utterance:
         if kept and len(kept.split()) > LONG_DESCRIPTION_WORDS and wanted.startswith(kept[:20]):
             rejected = ()
         wanted = kept if rejected else wanted
-    wanted = _CORRECTION.sub("", wanted)
+    wanted = _WHAT_IS.sub("the thing ", _CORRECTION.sub("", wanted))
     mine, yours = _MINE.search(wanted), _YOURS.search(wanted)
     perspective = Perspective.EITHER
     if bool(mine) != bool(yours):
