@@ -76,8 +76,9 @@ def test_the_built_in_peer_sends_what_the_simulator_renders():
 def test_the_demo_gets_every_episode_right_and_leaves_no_process(tmp_path):
     """Through the real nodes where ROS is installed, and otherwise in one process."""
     before = set(psutil.pids())
-    result = subprocess.run([sys.executable, "-m", "vil3drel", "demo"], cwd=tmp_path, capture_output=True, text=True)
+    command = [sys.executable, "-m", "vil3drel", "demo", "--fps", "3"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "4 of 4 episodes right; 5 of 5 answers right" in result.stdout, result.stdout + result.stderr
     with Image.open(tmp_path / "runs/demo/demo.gif") as animation, Image.open(tmp_path / "runs/demo/demo.png") as sheet:
-        assert animation.n_frames > 20 and sheet.width == 2 * animation.width
+        assert animation.n_frames > 10 and sheet.width == 2 * animation.width
     assert not [p for p in psutil.process_iter(["cwd"]) if p.pid not in before and p.info["cwd"] == str(tmp_path)]

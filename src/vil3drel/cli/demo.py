@@ -17,7 +17,6 @@ from vil3drel.core.errors import SetupError
 if TYPE_CHECKING:
     from vil3drel.bridge.snapshot import Take
 
-FPS = 8  # smooth enough for the animation
 READING_S = 1.8  # the animation stops this long at each answer
 
 
@@ -26,6 +25,7 @@ def command(
         "runs/demo"
     ),
     ros: Annotated[bool, typer.Option(help="Use the real nodes where ROS is installed, or else one process.")] = True,
+    fps: Annotated[float, typer.Option(min=3, max=30, help="Frames in a simulated second; fewer is faster.")] = 8,
     device: shared.Device = "auto",
 ) -> None:
     """Watch an avatar speak and point, and the robot answer."""
@@ -38,7 +38,7 @@ def command(
     print("This takes about a minute. The first run also downloads and compiles the networks.", file=sys.stderr)
     tally, sheet, reel = Tally(), [], []
     in_graph = ros and find_spec("rclpy") is not None
-    with closing(_in_graph(out / "nodes.log", device) if in_graph else _in_process(device)) as takes:
+    with closing(_in_graph(out / "nodes.log", fps, device) if in_graph else _in_process(fps, device)) as takes:
         for number, episode in groupby(takes, lambda take: take.snapshot.episode):
             print(f"\n{SHOWCASES[(number - 1) % len(SHOWCASES)].title}", flush=True)
             stills, answer = [], None
@@ -48,7 +48,7 @@ def command(
                     _report(take, tally.add(take.snapshot, take.answer))
                 if take.snapshot.frames:
                     still = film.draw_still(take.snapshot.frames["exo"], take.scene, take.people, answer)
-                    stills.append((still, READING_S if take.answer else 1 / FPS))
+                    stills.append((still, READING_S if take.answer else 1 / fps))
             reel.append(stills)
             sheet += [still for still, seconds in stills if seconds == READING_S][:1]
     film.save_sheet(out / "demo.png", sheet)
@@ -64,7 +64,7 @@ def _report(take: "Take", verdict: str) -> None:
     print(f"          {answer.status}{where}; {1000 * answer.elapsed_s:.0f} ms; scored {verdict}", flush=True)
 
 
-def _in_graph(log: Path, device: str) -> Generator["Take", None, None]:
+def _in_graph(log: Path, fps: float, device: str) -> Generator["Take", None, None]:
     from vil3drel.bridge.episodes import DEMO
     from vil3drel.bridge.showcases import SHOWCASES
     from vil3drel.ros.start import require_ros
@@ -75,7 +75,7 @@ def _in_graph(log: Path, device: str) -> Generator["Take", None, None]:
     print("Starting the simulator and the nodes: unity_bridge, perception, grounder, scorer.", file=sys.stderr)
     try:
         with log.open("w") as output:
-            arguments = {"setting": DEMO, "simulator_args": f"--fps {FPS} --exo-only", "device": device}
+            arguments = {"setting": DEMO, "simulator_args": f"--fps {fps} --exo-only", "device": device}
             yield from play_in_graph(len(SHOWCASES), output, **arguments)
     except SetupError as error:
         lines = log.read_text(errors="replace").splitlines()
@@ -83,7 +83,7 @@ def _in_graph(log: Path, device: str) -> Generator["Take", None, None]:
         raise SetupError(f"{': '.join([str(error), *causes[:1]])} (see {log})") from error
 
 
-def _in_process(device: str) -> Generator["Take", None, None]:
+def _in_process(fps: float, device: str) -> Generator["Take", None, None]:
     from vil3drel.bridge.builtin import BuiltInWorld
     from vil3drel.bridge.episodes import DEMO
     from vil3drel.bridge.offline import play_offline
@@ -92,5 +92,5 @@ def _in_process(device: str) -> Generator["Take", None, None]:
     from vil3drel.perception.perceiver import Perceiver
 
     print("Running in one process, without ROS.", file=sys.stderr)
-    world, perceiver = BuiltInWorld(fps=FPS, exo_only=True), Perceiver(shared.perception_config(device=device))
+    world, perceiver = BuiltInWorld(fps=fps, exo_only=True), Perceiver(shared.perception_config(device=device))
     yield from play_offline(world, range(len(SHOWCASES)), DEMO, perceiver, Grounder(device=device))

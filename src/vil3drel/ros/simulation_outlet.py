@@ -41,13 +41,13 @@ class SimulationOutlet:
         self._tf.publish(TFMessage(transforms=transforms))
 
     def show(self, snapshot: Snapshot, stamp_s: float) -> None:
-        self.tick(snapshot, stamp_s)
         for view, frame in snapshot.frames.items():
             self._cameras[view].publish(replace(frame, camera_to_world=None, frame_id=_optical(view)), stamp_s)
             if self._clouds[view].get_subscription_count() and frame.color is not None:
                 seen, header = frame.depth_m > 0, convert.header(_optical(view), stamp_s)
                 points = frame.camera.unproject(frame.depth_m)[seen]
                 self._clouds[view].publish(cloud_message(points, header, frame.color[seen]))
+        self.tick(snapshot, stamp_s)  # after the images, which could push it out of the transport's buffer
         self._phase.publish(String(data=snapshot.phase))
         if self._skeleton.get_subscription_count():
             joints = [_joint(name, position, stamp_s) for name, position in snapshot.joints.items()]
