@@ -84,7 +84,9 @@ def _cost(a: Group, b: Group, border: Array, noise_m: float) -> float:
         COLOUR_COST * math.dist(a.lab, b.lab)
         + NECK_COST * max(0, math.log(6 * math.sqrt(min(a.count, b.count)) / border[0]))
         + CONCAVE_COST * border[1] / border[0]
-        + EMPTY_COST * max(0, math.log(volumes[0] / (volumes[1] + volumes[2]))) * (min(volumes) > 0.1 and border[1] > CONVEX * border[0])
+        + EMPTY_COST
+        * max(0, math.log(volumes[0] / (volumes[1] + volumes[2])))
+        * (min(volumes) > 0.1 and border[1] > CONVEX * border[0])
         + RESTING_COST * resting
         + LENGTH_COST * max(0, max(joint[:2]) - max(FURNITURE_LENGTH_M, *(a.high - a.low)[:2], *(b.high - b.low)[:2]))
         + SIZE_COST * min(volumes) ** (1 / 3)

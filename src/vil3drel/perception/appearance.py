@@ -10,9 +10,9 @@ from vil3drel.perception.vocabulary import LOOKS, phrase_embeddings
 
 # Smaller than the 224 pixels of training, for two thirds of the time. Below 160, accuracy collapses.
 CROP_PX = 176
-# A crop is this much larger than its object, plus a few pixels.
+# A crop is this much larger than its object, plus some pixels: more for a short object, which alone is a blur.
 MARGIN = 1.1
-MARGIN_PX = 8
+LENGTHS_PX, MARGINS_PX = (60, 110), (28, 8)
 # The weight in pooling of a pixel off the object, against 1 on it.
 BACKGROUND_WEIGHT = 0.03
 # Log odds for each unit of cosine, as the image-text models were trained.
@@ -22,8 +22,8 @@ SHARPNESS = 110.0
 def crop(image: Array, mask: Array, quarter_turns: int = 0, size: int = CROP_PX) -> tuple[Array, Array]:
     """The square image around `mask`, and the mask in it. A long object is widened a little, to fill more of it."""
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    sides = np.array([width, height]) ** 0.25 * max(width, height) ** 0.75 * MARGIN + MARGIN_PX
-    sides = sides.round().astype(int)
+    sides = np.array([width, height]) ** 0.25 * max(width, height) ** 0.75 * MARGIN
+    sides = (sides + np.interp(max(width, height), LENGTHS_PX, MARGINS_PX)).round().astype(int)
     x, y = (np.array([left + width / 2, top + height / 2]) - sides / 2).round().astype(int)
     shift, method = np.array([[1.0, 0, -x], [0, 1, -y]]), cv2.INTER_AREA if sides.min() > size else cv2.INTER_CUBIC
     pixels = cv2.warpAffine(image, shift, sides.tolist(), flags=cv2.INTER_NEAREST, borderValue=(128, 128, 128))

@@ -16,7 +16,7 @@ from vil3drel.perception.surfels import thinned
 # An object within this share of the image's side from its edge is taken to go on beyond it.
 EDGE_SHARE = 0.01
 SIDES_PX = (15, 60)
-LEAST_CLARITY = 0.6
+LEAST_CLARITY = 0.8
 
 
 def crops_of(observation: Observation, ids: Sequence[int]) -> dict[int, tuple[Array, Array]]:

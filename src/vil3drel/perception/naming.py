@@ -17,7 +17,7 @@ from vil3drel.perception.vocabulary import LOOKS
 from vil3drel.world.catalogue import CATALOGUE
 
 MAX_NAMES = 8
-MIN_PROBABILITY = 0.01
+MIN_PROBABILITY = 0.003
 # Log odds for a category that the detector names, and for a mask being background, beside priors of at most 0.
 DETECTED = 3.0
 # A chair is mostly hidden by its table. The detector sees that setting, and a crop does not.
@@ -29,6 +29,8 @@ BACKGROUND_PRIOR = -1.0
 HAND_ON = 0.3
 # The detector's classes are wider than their words.
 SAME_CLASS = {"tv": ("monitor",), "dining table": ("table",), "book": ("magazine", "box"), "bottle": ("can", "carton")}
+# Words too wide to say that two things are of one kind.
+VAGUE = frozenset(("furniture", "container", "device", "food", "appliance", "tool", "toy", "seat", "package"))
 
 Names = tuple[tuple[str, float], ...]
 
@@ -66,6 +68,16 @@ class Belief:
     @property
     def category(self) -> str:
         return NAMES[self.categories.argmax()]
+
+    @property
+    def kin(self) -> set[str]:
+        """The likeliest name, and the general word for it."""
+        return {self.category, *[kind for kind in CATALOGUE[self.category].kinds if kind not in VAGUE][:1]}
+
+    @property
+    def certainty(self) -> float:
+        """The probability that it is of the kind that it seems."""
+        return self.of(self.kin)
 
     def of(self, words: Collection[str]) -> float:
         """The probability that any of these words is true of it."""

@@ -7,11 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from vil3drel.core.box import Box
-from vil3drel.core.geometry import Array
 from vil3drel.core.scene import SceneObject
 from vil3drel.perception.naming import Belief
 from vil3drel.perception.observation import Observation
+from vil3drel.perception.pairs import fitted, gap_m, joined, outside_m, rise, share_over
 from vil3drel.perception.priors import NAMES, size_fit
 from vil3drel.perception.surfaces import CEILING, FLOOR, TABLE, WALL
 from vil3drel.world.catalogue import CATALOGUE
@@ -48,9 +47,6 @@ HOLDERS = ("bowl", "plate", "tray", "basket", "furniture")
 ON_A_BASE = ("lamp", "plant")
 # Furniture is not stacked: a piece with this share of its points within its namesake's footprint belongs to that.
 WITHIN = 0.8
-WITHIN_MARGIN_M = 0.05
-# Words too wide to say that two things are of one kind.
-VAGUE = frozenset(("furniture", "container", "device", "food", "appliance", "tool", "toy", "seat", "package"))
 
 
 def tidy(
@@ -76,7 +72,7 @@ def tidy(
         del objects[id_], beliefs[id_]
     while pair := _pieces_of_one(objects, beliefs, observation):
         kept, piece = pair
-        objects[kept] = _joined(objects[kept], objects.pop(piece))
+        objects[kept] = joined(objects[kept], objects.pop(piece))
         beliefs[kept] = Belief(0.75 * beliefs[kept].categories + 0.25 * beliefs.pop(piece).categories)
         heirs[piece] = kept
     for id_ in beliefs.keys() - sure - observation.surfaces.keys() - set(heirs.values()):
@@ -100,21 +96,16 @@ def tidy(
     )
 
 
-def _kin(belief: Belief) -> set[str]:
-    category = CATALOGUE[belief.category]
-    return {category.name, *[kind for kind in category.kinds if kind not in VAGUE][:1]}
-
-
 def _stands(belief: Belief, parent: Belief | None, doubtful: bool) -> bool:
     background = 1 - belief.categories.sum() + belief.of((FLOOR, WALL, CEILING))
     if not doubtful:
         return background < BACKGROUND
-    if background > DOUBTFUL_BACKGROUND or belief.of(_kin(belief)) < CLEAR_NAME:
+    if background > DOUBTFUL_BACKGROUND or belief.certainty < CLEAR_NAME:
         return False
     if parent is None:
         return True
     # Furniture inside furniture is a drawer, a footboard or a mattress.
-    return belief.of(("furniture",)) < 0.5 and belief.of(_kin(parent)) < SAME_NAME and belief.part < 0.5
+    return belief.of(("furniture",)) < 0.5 and belief.of(parent.kin) < SAME_NAME and belief.part < 0.5
 
 
 def _twin(piece: SceneObject, whole: SceneObject, of_piece: Belief, of_whole: Belief) -> SceneObject | None:
@@ -124,31 +115,26 @@ def _twin(piece: SceneObject, whole: SceneObject, of_piece: Belief, of_whole: Be
     lengthwise = whole.box.rotation[:, np.argmax(whole.box.size)]
     middle = np.dot(piece.box.center, lengthwise)
     rest = whole.points[abs(whole.points @ lengthwise - middle) > max(piece.box.size) / 2 + GAP_M]
-    alike = CATALOGUE[NAMES[name]].placement == "surface" and of_piece.of(_kin(of_whole)) > SAME_NAME
+    alike = CATALOGUE[NAMES[name]].placement == "surface" and of_piece.of(of_whole.kin) > SAME_NAME
     if not alike or not 0.25 < len(rest) / len(whole.points) < 0.75:
         return None
-    twin = replace(whole, box=_fitted(whole.box, rest), points=rest)
+    twin = replace(whole, box=fitted(whole.box, rest), points=rest)
     one, other, both = (size_fit(np.array(item.box.size))[name] for item in (piece, twin, whole))
     return twin if min(one, other) > both + SIZE_GAIN else None
 
 
 def _is_scrap(item: SceneObject, belief: Belief, observation: Observation, cut_off: Collection[int]) -> bool:
     """A glimpse of something far larger, or a nameless bit that is not on anything."""
-    if item.id in observation.detections and belief.of(_kin(belief)) >= CLEAR_NAME:
+    if item.id in observation.detections and belief.certainty >= CLEAR_NAME:
         return False
     if belief.part > 0.5 and size_fit(np.array(item.box.size))[belief.categories.argmax()] < GLIMPSE_FIT:
         return True
     if item.id in observation.doubtful and item.box.size[2] < FLAT_M and belief.of(("furniture",)) > 0.5:
         return True  # the shadow under a table looks like a table
-    if (item.id in observation.supports and item.id not in cut_off) or belief.of(_kin(belief)) >= VAGUE_NAME:
+    if (item.id in observation.supports and item.id not in cut_off) or belief.certainty >= VAGUE_NAME:
         return False
     tables = [table for table in observation.scene.objects if observation.surfaces.get(table.id) == TABLE]
-    return not any(_share_over(table, item) > WITHIN and _rise(table, item) > 0 for table in tables)
-
-
-def _rise(below: SceneObject, above: SceneObject) -> float:
-    """The height of one object's centre over the other's top."""
-    return float(np.subtract(above.box.center, below.box.center) @ below.box.rotation[:, 2] - below.box.size[2] / 2)
+    return not any(share_over(table, item) > WITHIN and rise(table, item) > 0 for table in tables)
 
 
 def _pieces_of_one(
@@ -162,12 +148,12 @@ def _pieces_of_one(
         if apart_m > HIDDEN_M or WALL in (beliefs[a].category, beliefs[b].category):
             continue
         detected = {observation.detections.get(id_, ("",))[0] for id_ in (a, b)}
-        if len(detected) == 1 and detected <= _kin(beliefs[a]):
+        if len(detected) == 1 and detected <= beliefs[a].kin:
             continue  # the detector counted two
-        gap_m = _gap_m(whole, piece)
-        if gap_m < HIDDEN_M and _are_halves(whole, piece, beliefs[a], beliefs[b], observation):
+        apart_m = gap_m(whole, piece)
+        if apart_m < HIDDEN_M and _are_halves(whole, piece, beliefs[a], beliefs[b], observation):
             return a, b
-        if gap_m > GAP_M + GAP_SHARE * max(whole.box.size):
+        if apart_m > GAP_M + GAP_SHARE * max(whole.box.size):
             continue
         if _is_base(whole, piece, beliefs[a], beliefs[b]) or _is_neck(whole, piece, beliefs[a]):
             return a, b
@@ -185,32 +171,32 @@ def _pieces_of_one(
 
 def _fits(whole: SceneObject, piece: SceneObject, name: int) -> list[float]:
     """How well the name suits the size of the whole, of the piece, and of the two together."""
-    return [size_fit(np.array(item.box.size))[name] for item in (whole, piece, _joined(whole, piece))]
+    return [size_fit(np.array(item.box.size))[name] for item in (whole, piece, joined(whole, piece))]
 
 
 def _are_namesakes(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piece: Belief) -> bool:
-    if max(of_piece.of(_kin(of_whole)), of_whole.of(_kin(of_piece))) < SAME_NAME or of_whole.of(STACKABLE) > 0.5:
+    if max(of_piece.of(of_whole.kin), of_whole.of(of_piece.kin)) < SAME_NAME or of_whole.of(STACKABLE) > 0.5:
         return False
     name = int((of_whole.categories * of_piece.categories).argmax())
-    larger, smaller, joined = _fits(whole, piece, name)
+    larger, smaller, both = _fits(whole, piece, name)
     if CATALOGUE[NAMES[name]].placement == "surface":
-        upon = max(_rise(whole, piece), _rise(piece, whole)) > -GAP_M and of_whole.of(PILED) < 0.5
-        if upon and joined > larger - PART_SIZE_LOSS:
+        upon = max(rise(whole, piece), rise(piece, whole)) > -GAP_M and of_whole.of(PILED) < 0.5
+        if upon and both > larger - PART_SIZE_LOSS:
             return True
-        return joined > max(smaller + SIZE_GAIN, larger - SIZE_LOSS) or joined > max(larger, smaller) - SIZE_GAIN / 2
+        return both > max(smaller + SIZE_GAIN, larger - SIZE_LOSS) or both > max(larger, smaller) - SIZE_GAIN / 2
     # A nightstand looks like a piece of the dresser beside it, but is of the right size by itself.
     smaller = size_fit(np.array(piece.box.size))[of_piece.categories > SAME_NAME / 2].max(initial=smaller)
     loss = PART_SIZE_LOSS if of_piece.part > 0.5 else SIZE_LOSS
-    return _share_over(whole, piece) > WITHIN or joined > max(smaller + SIZE_GAIN, larger - loss)
+    return share_over(whole, piece) > WITHIN or both > max(smaller + SIZE_GAIN, larger - loss)
 
 
 def _are_halves(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piece: Belief, seen: Observation) -> bool:
     """Two ends of one thing, whose middle is hidden by another that lies across it or stands before it."""
-    alike = min(of_piece.of(_kin(of_whole)), of_whole.of(_kin(of_piece))) > SAME_NAME
-    if not alike or seen.mask.ndim != 2 or abs(_rise(whole, piece) + piece.box.size[2] / 2) > GAP_M:
+    alike = min(of_piece.of(of_whole.kin), of_whole.of(of_piece.kin)) > SAME_NAME
+    if not alike or seen.mask.ndim != 2 or abs(rise(whole, piece) + piece.box.size[2] / 2) > GAP_M:
         return False
-    larger, smaller, joined = _fits(whole, piece, int((of_whole.categories * of_piece.categories).argmax()))
-    if joined < max(smaller + SIZE_GAIN / 2, larger - SIZE_GAIN):
+    larger, smaller, both = _fits(whole, piece, int((of_whole.categories * of_piece.categories).argmax()))
+    if both < max(smaller + SIZE_GAIN / 2, larger - SIZE_GAIN):
         return False
     ends = [np.argwhere(seen.mask == item.id) for item in (whole, piece)]
     if not all(map(len, ends)):
@@ -222,24 +208,24 @@ def _are_halves(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_pie
 
 def _is_handle(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piece: Belief) -> bool:
     """A nameless piece that does not stand on the table, and with which its neighbour's size suits its name."""
-    if of_piece.of(_kin(of_piece)) >= VAGUE_NAME or of_whole.of((*STACKABLE, *HOLDERS)) > 0.5:
+    if of_piece.certainty >= VAGUE_NAME or of_whole.of((*STACKABLE, *HOLDERS)) > 0.5:
         return False
-    larger, _, joined = _fits(whole, piece, int(of_whole.categories.argmax()))
-    return joined > larger - SIZE_GAIN / 2
+    larger, _, both = _fits(whole, piece, int(of_whole.categories.argmax()))
+    return both > larger - SIZE_GAIN / 2
 
 
 def _is_face(whole: SceneObject, piece: SceneObject, of_whole: Belief, of_piece: Belief) -> bool:
     """A flat or nameless piece that lies within a solid thing's box."""
     assert piece.points is not None
-    flat_namesake = min(piece.box.size) < FACE_M and of_piece.of(_kin(of_whole)) > SAME_NAME
-    if of_whole.of(HOLDERS) > 0.5 or not (flat_namesake or of_piece.of(_kin(of_piece)) < VAGUE_NAME):
+    flat_namesake = min(piece.box.size) < FACE_M and of_piece.of(of_whole.kin) > SAME_NAME
+    if of_whole.of(HOLDERS) > 0.5 or not (flat_namesake or of_piece.certainty < VAGUE_NAME):
         return False
-    return bool(np.mean(_outside_m(whole, piece.points) < GAP_M) > WITHIN)
+    return bool(np.mean(outside_m(whole, piece.points) < GAP_M) > WITHIN)
 
 
 def _is_neck(whole: SceneObject, piece: SceneObject, of_whole: Belief) -> bool:
     """Nothing stands on a bottle but its own neck, cap or sprayer."""
-    on_top = _rise(whole, piece) > -GAP_M and _share_over(whole, piece) > WITHIN
+    on_top = rise(whole, piece) > -GAP_M and share_over(whole, piece) > WITHIN
     return on_top and of_whole.of(("bottle",)) > 0.6 and math.prod(piece.box.size) < 0.4 * math.prod(whole.box.size)
 
 
@@ -249,35 +235,3 @@ def _is_base(top: SceneObject, base: SceneObject, of_top: Belief, of_base: Belie
         return False
     x, y, z = np.subtract(base.box.center, top.box.center) @ top.box.rotation
     return bool(z < -top.box.size[2] / 2 and max(math.hypot(x, y) * 2.5, *base.box.size[:2]) < 1.3 * max(top.box.size))
-
-
-def _share_over(whole: SceneObject, piece: SceneObject) -> float:
-    """The share of the piece that is over or under the whole's footprint."""
-    assert piece.points is not None
-    local = abs((piece.points - whole.box.center) @ whole.box.rotation)[:, :2]
-    return float((local < np.divide(whole.box.size[:2], 2) + WITHIN_MARGIN_M).all(1).mean())
-
-
-def _outside_m(item: SceneObject, points: Array) -> Array:
-    """How far each point is from an object's box."""
-    outside = abs((points - item.box.center) @ item.box.rotation) - np.divide(item.box.size, 2)
-    return np.linalg.norm(outside.clip(0), axis=1)
-
-
-def _gap_m(whole: SceneObject, piece: SceneObject) -> float:
-    assert piece.points is not None
-    return float(np.quantile(_outside_m(whole, piece.points), 0.03))
-
-
-def _fitted(box: Box, points: Array, grown: bool = False) -> Box:
-    """A box at the same heading around the points. If `grown`, it holds the old box too."""
-    low, high = np.quantile((points - box.center) @ box.rotation, (0.01, 0.99), axis=0)
-    if grown:
-        low, high = np.minimum(low, -np.divide(box.size, 2)), np.maximum(high, np.divide(box.size, 2))
-    return Box(tuple(box.center + box.rotation @ (low + high) / 2), tuple(high - low), box.orientation)
-
-
-def _joined(whole: SceneObject, piece: SceneObject) -> SceneObject:
-    assert whole.points is not None and piece.points is not None
-    box = _fitted(whole.box, piece.points, grown=True)
-    return replace(whole, box=box, points=np.concatenate([whole.points, piece.points[::2]]))

@@ -236,7 +236,7 @@ def _leftovers(owner: Array, sketch: Sketch) -> list[Choice]:
 
 
 def _slivers(owner: Array, sketch: Sketch) -> list[Choice]:
-    free = [_proposal_like(mask, 6) for mask in sketch.slivers() if np.mean(owner[mask] > 0) < 0.2]
+    free = [_proposal_like(mask, 6) for mask in sketch.slivers() if np.mean(owner[mask] > 0) < 0.7]
     sharp = [sliver for sliver in free if _contrast(sliver, sketch) > MIN_CONTRAST]  # glare fades out slowly
     return [Choice(sliver, doubtful=True) for sliver in sharp[:MAX_SLIVERS]]
 
