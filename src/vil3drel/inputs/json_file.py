@@ -25,8 +25,8 @@ def blaming(source: object) -> Iterator[None]:
         raise InputError(f"{source}: {error}") from error
 
 
-def read_json(path: Path) -> Any:
-    limits.JSON_FILE.check(path.stat().st_size, "the file")
+def read_json(path: Path, limit: limits.Limit = limits.JSON_FILE) -> Any:
+    limit.check(path.stat().st_size, "the file")
     return parse_json(path.read_bytes())
 
 

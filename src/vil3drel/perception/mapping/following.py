@@ -7,13 +7,13 @@ from scipy.spatial.transform import Rotation
 
 from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping import sameness
-from vil3drel.perception.mapping.assembly import is_glimpse
+from vil3drel.perception.mapping.assembly import MOVED_ON_M, is_glimpse
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison, Evidence
 from vil3drel.perception.mapping.entry import MISSES, Entry
 from vil3drel.perception.mapping.furniture import complete
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
-from vil3drel.perception.surfaces import FLOOR, WALL
+from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 
 PERSON = "person"
 # An object has gone when this share of the samples that could be judged is empty, in two frames, or the second in one.
@@ -30,7 +30,6 @@ NOVEL_SHARE = 0.5
 GROWTH_SHARE = 0.15
 NEW_SIDE_RISE_M = 0.02
 MIN_NEW_ANGLE_RAD = np.radians(8)
-MOVED_ON_M = 0.2
 TURNED_AWAY_RAD = np.radians(10)
 # A piece that the image's edge cuts off is worth a keyframe only with others, since a better view may follow.
 CUT_OFF_NOVELTY = 0.3
@@ -58,6 +57,8 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
     unknown = comparison.unknown_shares()
     stamp, seen, novel = view.observation.scene.stamp, {}, []
     for entry, evidence in comparison.evidence.items():
+        if evidence.empty and _may_be_misplaced(entry, view):
+            continue
         if has_gone(entry, evidence):
             objects.depart(entry)
         elif evidence.present >= min(MIN_SAMPLES, len(entry.samples)) and evidence.present > evidence.empty:
@@ -117,16 +118,24 @@ def is_suspect(entry: Entry, evidence: Evidence) -> bool:
     return not entry.clutter and evidence.recoloured
 
 
+def _may_be_misplaced(entry: Entry, view: View) -> bool:
+    """From far off, an empty place is no proof: a small thing, or a table's top, may show just beside it."""
+    if not (error_m := view.error_at(entry)):
+        return False
+    if entry.surface == TABLE:
+        return any(piece.surface == TABLE and sameness.inside(piece, entry, error_m) > 0.5 for piece in view.pieces)
+    return not entry.clutter and max(entry.box.size) < 2 * error_m
+
+
 def _is_speck(piece: Entry, view: View) -> bool:
     return not piece.support and piece.pixels < SPECK_SHARE * view.observation.mask.size
 
 
 def _forget_glimpses(objects: ObjectMap, view: View, left: list[Entry]) -> None:
-    floor_id = floor.id if (floor := objects.floor()) else -1
-    glimpses = [entry for entry in left if is_glimpse(entry, floor_id) and entry in objects.entries]
+    glimpses = [entry for entry in left if is_glimpse(entry, objects) and entry in objects.entries]
     complete(objects, view, glimpses)
     for entry in glimpses:
-        if is_glimpse(entry, floor_id):
+        if is_glimpse(entry, objects):
             objects.demote(entry)
 
 
@@ -145,7 +154,10 @@ def _is_new_side(entry: Entry, piece: Entry, alone: bool) -> bool:
     if not alone or piece.surface or not (turned or entry.cut_off):
         return False
     # An object's top shows from any side, so whatever is higher is something else.
-    return piece.top < entry.top + NEW_SIDE_RISE_M + 0.1 * entry.box.size[2] and sameness.fit_together(entry, piece)
+    if piece.top > entry.top + NEW_SIDE_RISE_M + 0.1 * entry.box.size[2]:
+        return False
+    # Depth alone often runs two things together, so the piece's own size proves nothing against a sure name.
+    return sameness.fit_together(entry, piece, either=entry.votes.sureness < sameness.SURE)
 
 
 def _settle(objects: ObjectMap, comparison: Comparison, seen: list[Entry], newest_only: bool) -> Array:

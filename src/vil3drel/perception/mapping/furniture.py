@@ -73,10 +73,9 @@ def _deepen(entry: Entry, floor: Entry, view: View, tables: list[Entry]) -> None
         return
     middle, way = np.array(entry.box.center), entry.box.rotation[:, axis]
     ends = [middle + sign * way * (depth_m - entry.box.size[axis] / 2) for sign in (-1, 1)]
-    under_table = [
-        end for end in ends if "seat" in category.kinds and any(t.holds(end[None], depth_m / 2)[0] for t in tables)
-    ]
-    free = [np.mean(view.probe(np.linspace(middle, end, 8)[2:], 0)[0] == EMPTY) for end in ends]
+    pulled_up = entry.votes.family == "chair" and entry.label != "armchair"
+    under_table = [end for end in ends if pulled_up and any(t.holds(end[None], depth_m / 2)[0] for t in tables)]
+    free = [np.mean(view.probe(np.linspace(middle, end, 8)[2:], 0.0)[0] == EMPTY) for end in ends]
     if len(under_table) == 1:
         entry.hidden = under_table[0]
     elif had is not None:

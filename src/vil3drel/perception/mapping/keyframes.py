@@ -1,5 +1,6 @@
 """What a keyframe does to the map. The networks have had their say, so it may create, join and split objects."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -92,7 +93,7 @@ def worth_naming(objects: ObjectMap, view: View, settled: Array | None) -> set[i
 
 
 def absorb(objects: ObjectMap, view: View, named: set[int], whole: bool) -> None:
-    """Takes in a refined observation. `named` are the pieces with fresh names, and `whole` says that none was skipped."""
+    """Takes in a refined observation. `named` are the pieces with fresh names. If `whole`, none was skipped."""
     first = objects.next_id == 1
     comparison = Comparison(view, objects.near(view))
     for piece in view.pieces:
@@ -173,10 +174,10 @@ def _still_it(objects: ObjectMap, entries: list[Entry], piece: Entry, comparison
     kept = []
     for entry in entries:
         larger = max(piece.box.size) > MUCH_LARGER * max(entry.box.size)
-        if larger and not entry.surface and piece.votes.views and not sameness.alike(entry, piece):
-            if comparison.evidence[entry].empty > len(entry.samples) / 4:
-                objects.depart(entry)
-        elif sameness.can_grow(entry, piece):
+        other = not entry.surface and piece.votes.views and not sameness.alike(entry, piece)
+        if other and comparison.evidence[entry].empty > len(entry.samples) / 4:
+            objects.depart(entry)
+        elif not (other and larger) and sameness.can_grow(entry, piece):
             kept.append(entry)
     return kept
 
@@ -221,6 +222,10 @@ def _update(objects: ObjectMap, entries: list[Entry], piece: Entry, states: dict
 
 def _whole_of(piece: Entry, comparison: Comparison, objects: ObjectMap, shown: set[Entry]) -> Entry | None:
     """The known object of which this piece is a part or an unseen side. A part with its own name is cut from it."""
+    for entry in comparison.evidence:
+        misplaced = math.dist(entry.box.center, piece.box.center) < comparison.view.error_at(entry)
+        if misplaced and entry not in shown and not entry.clutter and sameness.resemblance(entry, piece):
+            return entry
     nearby = [e for e in comparison.evidence if not e.clutter and sameness.near(e, piece) and e in objects.entries]
     for entry in sorted(nearby, key=lambda entry: -sameness.inside(piece, entry)):
         # One that shows as another piece of this view is a neighbour, unless this piece lies within it.

@@ -15,6 +15,8 @@ MARGIN_M = 0.02
 SAME_FLOOR_M = 0.12
 SAME_WALL_M = 0.1
 SAME_TABLE_M = 0.045
+# Two tops of one height are one table when this much of either lies in the other. Neighbours only touch.
+SAME_TABLE_SHARE = 0.25
 PARALLEL_COSINE = 0.96
 # A wall goes on behind what stands before it, for up to this far.
 WALL_GAP_M = 1.0
@@ -61,21 +63,22 @@ def rises_above(thing: Entry, table: Entry) -> bool:
     return table.surface == TABLE and thing.top > level(table) + SAME_TABLE_M
 
 
-def fit_together(a: Entry, b: Entry) -> bool:
-    """Whether both together are no larger than one of them, or than one object of their name."""
+def fit_together(a: Entry, b: Entry, either: bool = True) -> bool:
+    """Whether both together are no larger than one object of their name, or than `either` (else the first) alone."""
     box = joint_box(a, b)
-    within = (all(np.sort(box.size) <= 1.15 * np.sort(entry.box.size) + MARGIN_M) for entry in (a, b))
+    within = (all(np.sort(box.size) <= 1.15 * np.sort(entry.box.size) + MARGIN_M) for entry in (a, b)[: 1 + either])
     return any(within) or a.votes.joined(b.votes).allows(box)
 
 
 def can_grow(entry: Entry, piece: Entry) -> bool:
-    """By a piece that shows it. Furniture may be longer than its name says, but a box cannot go round a corner."""
-    if same_plane(entry, piece) or fit_together(entry, piece):
+    """By a piece that shows it. Cupboards may be longer than their name says, but a box cannot go round a corner."""
+    seat = "seat" in entry.votes.kinds and entry.votes.sureness >= SURE
+    if same_plane(entry, piece) or fit_together(entry, piece, either=not seat):
         return True
     joint, *parts = (
         math.prod(side + MARGIN_M * 5 for side in box.size) for box in (joint_box(entry, piece), entry.box, piece.box)
     )
-    return joint < sum(parts) and not surely_differ(entry, piece)
+    return joint < sum(parts) and not (seat or surely_differ(entry, piece))
 
 
 def same_plane(a: Entry, b: Entry) -> bool:
@@ -87,7 +90,9 @@ def same_plane(a: Entry, b: Entry) -> bool:
         coplanar = abs(np.median((b.points - nearest) @ other)) < SAME_WALL_M
         return bool(normal @ other > PARALLEL_COSINE and coplanar and _touch(a, b, WALL_GAP_M))
     step_m = abs(level(a) - level(b))
-    return step_m < SAME_TABLE_M and _touch(a, b, 0.0) if a.surface == TABLE else step_m < SAME_FLOOR_M
+    if a.surface == TABLE:
+        return step_m < SAME_TABLE_M and max(inside(a, b), inside(b, a)) > SAME_TABLE_SHARE
+    return step_m < SAME_FLOOR_M
 
 
 def same_place(a: Entry, b: Entry) -> bool:

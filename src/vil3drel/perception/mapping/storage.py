@@ -11,6 +11,7 @@ import numpy as np
 from vil3drel.core.errors import InputError
 from vil3drel.core.geometry import DOWN, as_vector
 from vil3drel.core.layout import Layout
+from vil3drel.core.limits import Limit
 from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.inputs.json_file import blaming, check_version, fields, number, read_json, whole_number
 from vil3drel.inputs.object_table import scene_from_table, scene_to_table
@@ -22,6 +23,7 @@ VERSION = 1
 COUNTS = ("support", "pixels", "hits", "doubts", "frames")
 # Half precision keeps a sample to a thousandth of its distance from the object's centre.
 STORED = np.dtype("<f2")
+MAP_FILE = Limit(1_000_000_000, "bytes")  # whatever the map can hold must load again
 
 
 def map_document(objects: ObjectMap, scene: Scene) -> dict[str, Any]:
@@ -45,7 +47,7 @@ def read_map(path: Path) -> tuple[ObjectMap, Scene]:
     if not path.is_file():
         raise InputError(f"{path}: no such map")
     with blaming(path):
-        document = fields(read_json(path), "a saved map", ("map", "objects"))
+        document = fields(read_json(path, MAP_FILE), "a saved map", ("map", "objects"))
         header = fields(document["map"], "map", ("next_id",))
         check_version(header, VERSION)
         scene = scene_from_table(document)

@@ -23,6 +23,10 @@ NORMAL_REACH_M = 0.012
 BORDER_PX = 12
 # A piece that the image's edge cuts off has this much say on the name.
 CUT_OFF_WEIGHT = 0.4
+# Beyond the first range, and this many times further than before, errors of pose and depth reach this share of it.
+NEAR_M = 1.8
+FURTHER = 1.3
+FAR_ERROR_SHARE = 0.08
 CLOUD_SAMPLE = 60_000
 CLOUD_TOLERANCE_M = 0.04
 CLOUD_RAY_RAD = np.radians(1.5)
@@ -75,6 +79,11 @@ class View:
             depth_m = np.ascontiguousarray(self.reading.depth_m, np.float32)
             states, where = probe_image(local, depth_m, self.lens, slack_m, self.max_range_m)
         return states, self.observation.mask.ravel()[where] * (states == PRESENT), self._colours(where)
+
+    def error_at(self, entry: Entry) -> float:
+        """How far off this view may place the entry. 0 where the entry was mapped from about as far away."""
+        range_m, mapped_from_m = (math.dist(entry.box.center, place) for place in (self.position, entry.viewpoint))
+        return FAR_ERROR_SHARE * range_m if range_m > max(NEAR_M, FURTHER * mapped_from_m) else 0.0
 
     def pixels_of(self, entry: Entry) -> tuple[slice, slice]:
         """The rows and columns around it, in a frame."""
