@@ -9,8 +9,14 @@ from vil3drel.grounding.fusion import Belief
 MIN_TARGET = 0.4
 # It must also be this many times as likely as the runner-up, and more so if the runner-up fits the words too.
 LEAD = 1.6
-LEAD_OVER_FITTING = 2.5
+LEAD_OVER_FITTING = 2.0
 FITS = 0.5
+# A thing that fits in all but its name, which perception often gets nearly right, needs less if it has no rival.
+MIN_MISNAMED = 0.28
+LEAD_MISNAMED = 2.5
+NAMED = 0.6
+# No question is worth asking when "nothing" is this many times as likely as the best.
+HOPELESS = 3.0
 # A question offers what is at least this share as likely as the best.
 OPTION_SHARE = 0.25
 # The gesture alone is worth a "do you mean that?" from this probability.
@@ -33,7 +39,10 @@ def decide(belief: Belief, order: list[int]) -> Decision:
     offered = sum(scores[: len(options)])
     shown = () if belief.shown is None else (int(belief.shown.argmax()),)
 
-    if belief.nothing > max(offered, belief.conflict):
+    misnamed = belief.shown is None and belief.words.named[order[0]] < NAMED
+    if misnamed and best >= max(MIN_MISNAMED, LEAD_MISNAMED * runner_up):
+        return Decision(Status.OK, options[:1])
+    if belief.nothing > max(min(offered, HOPELESS * best), belief.conflict):
         clear = belief.shown is not None and belief.shown.max() >= MIN_SHOWN
         return Decision(Status.NOT_FOUND, shown if clear else ())
     if belief.shown is not None and belief.conflict > offered:

@@ -15,7 +15,7 @@ from vil3drel.language.utterance import plain_words
 from vil3drel.world.catalogue import CATALOGUE
 
 # Either opinion may be wrong. This is added to both, so that neither rules an object out.
-DOUBT = 0.08
+DOUBT = 0.15
 # People and perception mix up the words of one group, so each is this true of the others.
 LOOSELY = 0.4
 _GROUPS = (
@@ -63,5 +63,6 @@ def _truth(noun: str, name: str) -> float | None:
     groups = (set(group.split(", ")) for group in _GROUPS)
     if any(group & said and group & true for group in groups):
         return LOOSELY
-    # One kind of box or bottle is easily taken for another.
-    return LOOSELY / 4 if noun.rpartition(" ")[2] in true else 0.0
+    # A plain "table" may well be a dining table, and one kind of bottle is now and then taken for another.
+    head = noun.rpartition(" ")[2]
+    return LOOSELY if head == name else LOOSELY / 4 if head in true else 0.0

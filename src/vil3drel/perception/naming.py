@@ -24,6 +24,8 @@ DETECTED = 3.0
 DETECTED_CHAIR = 7.0
 PART_PRIOR = -1.0
 BACKGROUND_PRIOR = -1.0
+# What depth shows to stand on a table is hardly ever a shadow or a blur.
+STANDING_BACKGROUND = -2.0
 # A picture of a soup can is a picture of a can too. A general name hands its probability on to its kinds,
 # half of it when they have this much of its own.
 HAND_ON = 0.3
@@ -86,7 +88,7 @@ class Belief:
 
 def belief_from_shape(item: SceneObject, observation: Observation) -> Belief:
     """With no image. Common things weigh more here, because little else tells categories apart."""
-    fit = priors.shape_fit(np.array(item.box.size)) + 1.5 * priors.COMMON_FIT
+    fit = priors.shape_fit(np.array(item.box.size)) + 2 * priors.COMMON_FIT
     kind = observation.surfaces.get(item.id)
     return Belief(softmax(fit + (_setting_fit(item, observation) if kind is None else _PLANE_PRIORS[kind] / 2)))
 
@@ -97,6 +99,8 @@ def belief_from_crop(evidence: Array, item: SceneObject, observation: Observatio
     setting = _setting_fit(item, observation) + priors.COMMON_FIT if kind is None else _PLANE_PRIORS[kind]
     whole, part = (setting + priors.size_fit(size, hidden) for hidden in (2.0 if cut_off or kind else 1.0, 4.0))
     background = BACKGROUND_PRIOR + (0 if kind is None else _PLANE_PRIORS[kind].max())
+    if observation.surfaces.get(observation.supports.get(item.id, 0)) == TABLE and item.id not in observation.doubtful:
+        background += STANDING_BACKGROUND
     prior = np.where(_IS_PART, np.append(part + PART_PRIOR, 0)[_CATEGORY], np.append(whole, background)[_CATEGORY])
     looks = softmax(evidence + prior)
     categories = np.bincount(_CATEGORY, looks)[:-1]

@@ -21,7 +21,7 @@ SPREAD_WHOLE = np.array([0.35, 0.4, 0.3])
 # Log odds for a colour that the category usually has, for one that it never has, and for a rare category.
 USUAL_COLOUR = 0.3
 ODD_COLOUR = -1.0
-RARE = -1.8
+RARE = -1.3
 
 COMMON_FIT = np.array([0.0 if name in COMMON else RARE for name in NAMES])
 _SIZES = np.array([category.size for category in CATALOGUE.values()])
