@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.synchronize import Event
+from typing import Any
 
 import numpy as np
 
@@ -44,24 +45,25 @@ def sentences() -> Iterator[str]:
 @contextmanager
 def streaming(
     frames: list[Frame], send: Callable[[CameraPublisher, Frame, float], None] = CameraPublisher.publish
-) -> Iterator:
-    """Plays the frames in a loop, from a process of its own, as a driver would."""
+) -> Iterator[Callable[[], float]]:
+    """Plays the frames in a loop, from a process of its own, as a driver would. It yields a meter of the rate."""
     context = multiprocessing.get_context("spawn")
-    stop = context.Event()
-    process = context.Process(target=_play, args=(frames, send, stop), daemon=True)
+    stop, sent, start_s = context.Event(), context.Value("i"), time.monotonic()
+    process = context.Process(target=_play, args=(frames, send, stop, sent), daemon=True)
     process.start()
     try:
-        yield process
+        yield lambda: sent.value / (time.monotonic() - start_s) * process.is_alive()
     finally:
         stop.set()
         process.join()
 
 
-def _play(frames: list[Frame], send: Callable[[CameraPublisher, Frame, float], None], stop: Event) -> None:
+def _play(frames: list[Frame], send: Callable[[CameraPublisher, Frame, float], None], stop: Event, sent: Any) -> None:
     with connect(kind=Observer) as node:
         camera, due_s = CameraPublisher(node), time.monotonic()
         for frame in itertools.cycle(frames):
             send(camera, frame, node.now_s())
+            sent.value += 1
             due_s = max(due_s + 1 / RATE_HZ, time.monotonic() - 1)
             if stop.wait(max(0.0, due_s - time.monotonic())):
                 return

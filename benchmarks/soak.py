@@ -36,6 +36,7 @@ BAD_SENTENCES = ("", " \t", "mug " * 50_000, "\x01\x02\ufffd", "%s{0}[bold]")
 # Between the second and the last fifth of the run. The first is for caches to fill.
 MAX_GROWTH = 0.05
 QUIET_S = 10
+MIN_LISTEN_S = 0.05  # after each query, so that a client that is behind still takes its answers
 
 
 def send_frame(camera: CameraPublisher, frame: Frame, stamp_s: float) -> None:
@@ -91,13 +92,13 @@ def soak(client: Client, processes: dict[str, psutil.Process], seconds: float) -
         if number % QUERIES_PER_S == 0:
             for name, process in processes.items():
                 memory_mb[name].append(process.memory_info().rss / 1e6)
-        collect(max(0.001, start + (number + 1) / QUERIES_PER_S - time.monotonic()))
-    settled = None
+        collect(max(MIN_LISTEN_S, start + (number + 1) / QUERIES_PER_S - time.monotonic()))
+    sent_s, settled = time.monotonic() - start, None
     while settled != (settled := (statuses.total(), len(results))):  # a busy machine may be some way behind
         collect(QUIET_S)
 
     lost, doubled = (+owed).total(), (-owed).total()
-    print(f"{total} queries in {time.monotonic() - start:.0f} s: {lost} unanswered, {doubled} answered twice")
+    print(f"{total} queries in {sent_s:.0f} s: {lost} unanswered, {doubled} answered twice")
     print(f"{len(results)} results for {total // 2} goals; answers: {dict(statuses)}")
     passed = not lost and not doubled and len(results) == total // 2
     for name, samples in memory_mb.items():
@@ -120,8 +121,9 @@ def main() -> None:
         client.show(frames[0])
         client.wait_for_grounder()
         processes = {name: psutil.Process(process.pid) for name, process in nodes.processes.items()}
-        with streaming(frames, send_frame) as camera:
-            passed = soak(client, processes, 60 * options.minutes) and camera.is_alive()
+        with streaming(frames, send_frame) as rate_hz:
+            passed = soak(client, processes, 60 * options.minutes) and rate_hz() > 0
+            print(f"the camera sent {rate_hz():.1f} frames a second")
         dead = [name for name, process in nodes.processes.items() if process.poll() is not None]
         log.seek(0)
         logged = log.read()

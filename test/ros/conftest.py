@@ -17,7 +17,7 @@ MAX_AGE_S = 3.0
 @contextmanager
 def running(folder, namespace, parameters, **arguments):
     pytest.importorskip("rclpy", reason="ROS 2 is not installed")
-    from vil3drel.ros.client import connect
+    from vil3drel.ros.client import FIRST_START_S, connect
     from vil3drel.ros.plan import plan
     from vil3drel.ros.supervisor import Supervisor
 
@@ -27,6 +27,8 @@ def running(folder, namespace, parameters, **arguments):
     log = folder / "nodes.log"
     with log.open("w") as output, Supervisor(plans, output) as nodes, connect(f"/{namespace}", nodes.check) as client:
         try:
+            ready = [f"/{namespace}/{node.name}" for node in plans]
+            client.wait(lambda: all(map(client.diagnostics.get, ready)), "the nodes", FIRST_START_S)
             client.wait_for_grounder()
             yield SimpleNamespace(client=client, nodes=nodes, folder=folder, log=log)
         finally:

@@ -8,7 +8,7 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
-from vil3drel.ros.client import connect
+from vil3drel.ros.client import FIRST_START_S, connect
 
 LAUNCHERS = {
     "up": [sys.executable, "-m", "vil3drel", "up"],
@@ -39,7 +39,7 @@ def test_a_launch_takes_its_arguments_and_stops_on_ctrl_c(launcher, parameters):
     process = subprocess.Popen(command, start_new_session=True, **OUTPUT)
     try:
         with connect(f"/{launcher}") as client:
-            client.wait_for_grounder(180)
+            client.wait(lambda: f"/{launcher}/perception" in client.diagnostics, "perception", FIRST_START_S)
             client.wait(lambda: client.pause(0.2) or "/camera/depth/image_raw" in client.ask("mug").reply, "the cause")
     finally:
         os.killpg(process.pid, signal.SIGINT)

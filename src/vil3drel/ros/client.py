@@ -27,7 +27,7 @@ from vil3drel.ros.subscription import BURST, profile
 
 Result = TypeVar("Result")
 
-WAIT_S = 60.0
+WAIT_S = 120.0
 FIRST_START_S = 900.0  # the first start downloads and compiles the networks
 RESEND_S = 0.5  # `show` repeats its frame, as a camera would
 
