@@ -104,11 +104,10 @@ def fuse(words: Words, gesture: Gesture, salience: Array, utterance: Utterance) 
     """`salience` is how likely each object is to be pointed at, from 0 to 1."""
     gaze_priors = DEICTIC_GAZE_PRIORS if utterance.deictic else GAZE_PRIORS
     agrees, conflicts, stray = POINTING_PRIORS if gesture.pointing else gaze_priors
+    agreement = _agreement(words.strictly(), gesture, salience)
     if conflicts:
         words = words.strictly()
-    misfits = salience * (1 - words.fits)
-    other = float(misfits @ gesture.ratios / max(misfits.sum(), 1.0))
-    same = float(words.meant @ gesture.ratios)
+    other = _mean_ratio(gesture.ratios, salience * (1 - words.fits))
     if utterance.shows_place:  # in "put the mug there", a gesture at something else shows the place
         stray, conflicts = stray + conflicts * other, 0.0
 
@@ -118,5 +117,15 @@ def fuse(words: Words, gesture: Gesture, salience: Array, utterance: Utterance) 
     total = float(meant.sum()) + nothing + conflict
     shown = salience * gesture.ratios
     shown /= shown.sum() + salience.sum()
-    agreement = same / ((1 - words.nothing) * other + same + 1e-12)
     return Belief(words, meant / total, nothing / total, conflict / total, shown, agreement, total)
+
+
+def _agreement(words: Words, gesture: Gesture, salience: Array) -> float:
+    """Against a gesture at another kind of thing. The root keeps a near miss at a neighbour from deciding it."""
+    ratios = np.sqrt(gesture.ratios)
+    same, other = float(words.meant @ ratios), _mean_ratio(ratios, salience * (1 - words.named))
+    return same / ((1 - words.nothing) * other + same + 1e-12)
+
+
+def _mean_ratio(ratios: Array, weights: Array) -> float:
+    return float(weights @ ratios / max(weights.sum(), 1.0))

@@ -138,9 +138,10 @@ class Grounder:
         text = sentence if utterance.wanted in ("", plain_words(sentence)) else utterance.wanted
         beliefs, sides_in_doubt = [], False
         for speaker in speakers or (None,):
-            readings = self._reader.read(stage, text, utterance, speaker, bare, shares)
+            gesture = speaker and stage.gesture(speaker)
+            readings = self._reader.read(stage, text, utterance, speaker, gesture is not None, bare, shares)
             sides_in_doubt |= len({int(reading.meant.argmax()) for reading in readings}) > 1
-            words, gesture = Words.mean(readings), speaker and stage.gesture(speaker)
+            words = Words.mean(readings)
             beliefs.append(fuse(words, gesture, stage.salience, utterance) if gesture else Belief.of_words(words))
         return Belief.of_anyone(beliefs), sides_in_doubt
 

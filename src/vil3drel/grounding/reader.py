@@ -31,7 +31,14 @@ class Reader:
         self._scorer = scorer
 
     def read(
-        self, stage: Stage, text: str, utterance: Utterance, speaker: Cues | None, bare: bool, shares: Array | None
+        self,
+        stage: Stage,
+        text: str,
+        utterance: Utterance,
+        speaker: Cues | None,
+        gestured: bool,
+        bare: bool,
+        shares: Array | None,
     ) -> list[Words]:
         """One reading for each point of view. `shares` marks the objects still in question, or is None for all."""
         if bare:  # the words say nothing about any object, so there is nothing for the network to read
@@ -45,12 +52,14 @@ class Reader:
         for viewpoint in _viewpoints(stage, utterance, speaker):
             words = self._score(stage.scene, text, viewpoint, shares)
             if noun != "one":
-                words = heeding_noun(words, stage.scene, noun)
+                named, words = words.named, heeding_noun(words, stage.scene, noun)
+                if gestured:  # the gesture vouches for a doubtful name, so either opinion of the noun will do
+                    words = replace(words, named=np.maximum(named, words.named))
             for clause in utterance.rejected[:MAX_REJECTED] if utterance.wanted else ():
                 if thing := _REJECTED_THING.search(clause):
                     # In "the mug, not the red one" and "the mug, not on the tray", what is ruled out is a mug.
-                    named = f"the {noun} {thing[0]}" if thing[1] else _ONE.sub(noun, thing[0], count=1)
-                    words = words.keeping(1 - self._score(stage.scene, named, viewpoint, shares).fits)
+                    ruled_out = f"the {noun} {thing[0]}" if thing[1] else _ONE.sub(noun, thing[0], count=1)
+                    words = words.keeping(1 - self._score(stage.scene, ruled_out, viewpoint, shares).fits)
             readings.append(words)
         return readings
 
