@@ -149,6 +149,9 @@ def test_a_scene_brings_its_own_people(grounder):
     seen = replace(SCENE, people=(pointing(BOWL),))
     assert outcome(grounder.ground(seen, "that one")) == BOWL
     assert outcome(grounder.ground(seen, "that one", cues=())) is Status.AMBIGUOUS
+    assert outcome(grounder.ground(seen, "that kettle")) is Status.CONFLICT
+    assert outcome(grounder.ground(seen, "the kettle")) == KETTLE
+    assert outcome(grounder.ground(replace(SCENE, people=(pointing(RED_MUG),)), "the mug")) == RED_MUG
 
 
 def test_missing_things(grounder):

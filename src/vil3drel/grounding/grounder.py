@@ -89,6 +89,11 @@ class Grounder:
             return Verdict(Answer(sentence, Status.NO_SCENE, replies.NO_DATA))
         if not scene.objects:
             return Verdict(Answer(sentence, Status.NOT_FOUND, replies.NO_OBJECTS, scene.frame_id, stamp=scene.stamp))
+        if cues is None and scene.people and not utterance.deictic:
+            # Someone in a recording need not be the speaker, so they count only where the words need them.
+            alone = self.judge(scene, sentence, (), utterance, among)
+            if alone.answer.target:
+                return alone
         stage = self._stage_of(scene)
         speakers = _speakers(scene, [stage.without_hanging_arm(person) for person in as_people(cues, scene)])
         bare = is_bare(utterance.wanted)
