@@ -14,11 +14,11 @@ NORMAL_WEIGHT_M = 0.04
 MAX_REFERENCE = 8_000
 MAX_ALIGNED = 700
 # Each round of point-to-plane ICP trusts matches up to about this distance.
-GATES_M = (0.12, 0.08, 0.05, 0.03, 0.02, 0.015)
+GATES_M = (0.35, 0.2, 0.12, 0.06, 0.03, 0.015)
 MAX_NEIGHBOUR_M = 0.25
 # What the pose is trusted to, where the geometry leaves a direction open, against what one match is trusted to.
 POSE_SPREAD = np.array([0.02, 0.02, 0.02, 0.03, 0.03, 0.03])
-MATCH_SPREAD_M = 0.03
+MATCH_SPREAD_M = 0.015
 MIN_MATCHES = 40
 MAX_CORRECTION_M = 0.2
 # A smaller correction is noise, and would make the boxes of a still scene tremble.
