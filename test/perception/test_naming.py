@@ -11,21 +11,28 @@ from vil3drel.perception.config import PerceptionConfig
 from vil3drel.perception.naming import belief_from_crop
 from vil3drel.perception.observation import Observation
 from vil3drel.perception.parts import tidy
+from vil3drel.perception.wholes import heaps, is_one_thing, merged
 from vil3drel.world.catalogue import CATALOGUE
 
 
-def named(*things, **relations):
+def believed(*things, sample=None, mask=None, **relations):
     """Each thing is (centre, size, {phrase: log odds}), and gets the next id."""
     boxes = [Box(centre, size) for centre, size, _ in things]
-    objects = [SceneObject(id_, box, points=box.corners()) for id_, box in enumerate(boxes, 1)]
-    seen = Observation(
-        Cloud(np.zeros((0, 3))), Scene(objects), np.arange(len(things) + 1, dtype=np.uint16), **relations
-    )
+    objects = [
+        SceneObject(id_, box, points=sample(box.center, box.size) if sample else box.corners())
+        for id_, box in enumerate(boxes, 1)
+    ]
+    mask = np.arange(len(things) + 1, dtype=np.uint16) if mask is None else mask
+    seen = Observation(Cloud(np.zeros((0, 3))), Scene(objects), mask, **relations)
     beliefs = {}
     for item, (*_, odds) in zip(objects, things, strict=True):
         evidence = np.array([odds.get(phrase, -20.0) for phrase, _, _ in vocabulary.LOOKS])
         beliefs[item.id] = belief_from_crop(evidence, item, seen, cut_off=False)
-    return tidy(seen, beliefs, sure=())
+    return seen, beliefs
+
+
+def named(*things, **relations):
+    return tidy(*believed(*things, **relations))
 
 
 def labels(observation):
@@ -77,3 +84,41 @@ def test_a_lamp_takes_its_base_and_stacked_books_stay_apart():
     lamp = named(((0, 0, 0.4), (0.3, 0.3, 0.2), {"lampshade": 0}), ((0, 0, 0.15), (0.1, 0.1, 0.3), {"vase": 0}))
     assert [(item.label, item.box.size[2]) for item in lamp.scene.objects] == [("lamp", pytest.approx(0.5))]
     assert labels(named(*(((0, 0, z), (0.15, 0.22, 0.02), {"book": 0}) for z in (0, 0.02)))) == ["book", "book"]
+
+
+def solid(centre, size):
+    """Points all through a box."""
+    return np.add(centre, np.random.default_rng(0).uniform(-0.5, 0.5, (300, 3)) * size)
+
+
+def test_one_mask_around_two_pillows_becomes_two():
+    seen = named(
+        ((0, 0, 0), (1.3, 0.4, 0.16), {"pillow": 0}),
+        ((-0.33, 0, 0), (0.64, 0.4, 0.16), {"pillow": 0}),
+        parents={2: 1},
+        doubtful=frozenset({2}),
+        sample=solid,
+    )
+    assert [item.box.center[0] for item in seen.scene.objects] == pytest.approx([0.33, -0.33], abs=0.03)
+
+
+@pytest.mark.parametrize(("middle", "count"), [(3, 2), (0, 3)])
+def test_the_ends_of_a_tube_join_only_if_something_hides_its_middle(middle, count):
+    ends = [((x, 0, 0.04), (0.08, 0.075, 0.075), {"chips can": 0}) for x in (-0.08, 0.08)]
+    mask = np.repeat([[1, middle, 2]], 10, axis=1).astype(np.uint16)
+    seen = named(*ends, ((0, -0.15, 0.12), (0.08, 0.08, 0.24), {"bottle": 0}), mask=mask)
+    assert len(seen.scene.objects) == count
+
+
+def test_nameless_pieces_on_a_table_are_tried_as_one_thing():
+    table, head = ((0, 0, -0.01), (1, 1, 0.02), {"table": 0}), ((0, 0, 0.19), (0.13, 0.13, 0.12), {"teddy bear": 0})
+    body = ((0, 0, 0.065), (0.2, 0.15, 0.13), dict.fromkeys(("sponge", "cheese", "bread", "helmet", "toaster"), 0))
+    mug = ((0.3, 0, 0.05), (0.1, 0.08, 0.1), {"mug": 0})
+    seen, beliefs = believed(table, head, body, mug, surfaces={1: "table"}, supports={3: 1, 4: 1}, sample=solid)
+    (heap,) = heaps(seen, beliefs)
+    assert [piece.id for piece in heap] == [3, 2]
+    assert is_one_thing(heap, beliefs[2])
+    assert not is_one_thing(heap, beliefs[4])
+    whole = merged(seen, heap)
+    assert whole.mask.tolist() == [0, 1, 3, 3, 4]
+    assert whole.scene.objects[1].box.size[2] == pytest.approx(0.25, abs=0.01)

@@ -14,7 +14,7 @@ FITS = 0.5
 # A thing that fits in all but its name, which perception often gets nearly right, needs less if it has no rival.
 MIN_MISNAMED = 0.28
 LEAD_MISNAMED = 2.5
-NAMED = 0.6
+NAME_IN_DOUBT = (0.02, 0.6)
 # No question is worth asking when "nothing" is this many times as likely as the best.
 HOPELESS = 3.0
 # A question offers what is at least this share as likely as the best.
@@ -39,7 +39,7 @@ def decide(belief: Belief, order: list[int]) -> Decision:
     offered = sum(scores[: len(options)])
     shown = () if belief.shown is None else (int(belief.shown.argmax()),)
 
-    misnamed = belief.shown is None and belief.words.named[order[0]] < NAMED
+    misnamed = belief.shown is None and NAME_IN_DOUBT[0] < belief.words.named[order[0]] < NAME_IN_DOUBT[1]
     if misnamed and best >= max(MIN_MISNAMED, LEAD_MISNAMED * runner_up):
         return Decision(Status.OK, options[:1])
     if belief.nothing > max(min(offered, HOPELESS * best), belief.conflict):

@@ -21,7 +21,7 @@ DOUBTFUL_BACKGROUND = 0.3
 # A doubtful mask needs a name, or a general word, that is this likely.
 CLEAR_NAME = 0.4
 VAGUE_NAME = 0.3
-SURELY_A_THING = 0.95
+SURELY_A_THING = 0.85
 FLAT_M = 0.12
 # Thinner than this is one face of a thing.
 FACE_M = 0.025

@@ -17,7 +17,7 @@ from vil3drel.perception.things import Segment
 # In Lab units, what sets a marking or a thin thing apart from its surface.
 MARKING_CONTRAST = 14.0
 SLIVER_CONTRAST = 17.0
-MIN_SLIVER_PX = 14
+MIN_SLIVER_PX = 7
 MAX_SLIVER_WIDTH_PX = 7
 # A shadow takes away up to this share of a surface's lightness.
 SHADE = 0.3

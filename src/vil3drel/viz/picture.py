@@ -82,7 +82,9 @@ def _marks(answers: Sequence[Answer]) -> dict[int, tuple[Colour, str]]:
     marks: dict[int, tuple[Colour, str]] = {}
     for number, answer in enumerate(answers, 1):
         chosen = [answer.target] if answer.target else []
-        if answer.status in (Status.AMBIGUOUS, Status.CONFLICT):
+        if answer.status is Status.CONFLICT:
+            chosen = list(answer.candidates[:2])  # what was said, and what was pointed at
+        elif answer.status is Status.AMBIGUOUS:
             chosen = [c for c in answer.candidates if c.score >= RIVAL_SHARE * answer.candidates[0].score]
         for candidate in chosen:
             colour, numbers = marks.get(candidate.id, (CANDIDATE, ""))
