@@ -5,6 +5,7 @@ bt_navigator takes it. With Nav2 running, the robot moves.
 """
 
 import sys
+import time
 import uuid
 
 import rclpy
@@ -41,8 +42,11 @@ while answer.status in (Answer.AMBIGUOUS, Answer.CONFLICT):
     answer = ask(input("> "))
 if not answer.stand_off:
     sys.exit("There is nowhere to go.")
-if not goals.get_subscription_count():
-    sys.exit("Nothing listens on /goal_pose. Is Nav2 running?")
+deadline = time.monotonic() + 10
+while not goals.get_subscription_count():
+    if time.monotonic() > deadline:
+        sys.exit("Nothing listens on /goal_pose. Is Nav2 running?")
+    time.sleep(0.1)
 
 goal = PoseStamped(pose=answer.stand_off[0])
 goal.header.frame_id = answer.header.frame_id  # a zero stamp asks TF for its newest transform

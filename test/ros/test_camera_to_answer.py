@@ -209,7 +209,7 @@ def test_when_tf_stops_answers_are_in_the_cameras_frame(client, tabletop):
     answer = answer_while_streaming(client, unposed, lambda answer: answer.target and answer.frame_id == "camera")
     in_world = replace(answer.target, box=answer.target.box.transformed(tabletop.frame.camera_to_world))
     assert is_the_mug(replace(answer, target=in_world, frame_id="world"), tabletop)
-    assert "TF" in perception_says(client)
+    client.wait(lambda: "the camera has no pose" in perception_says(client), "diagnostics")
     answer_while_streaming(client, tabletop.frame, lambda answer: is_the_mug(answer, tabletop))
 
 

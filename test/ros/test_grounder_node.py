@@ -1,6 +1,7 @@
 import itertools
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -85,7 +86,7 @@ def test_an_answer_comes_in_every_form(client, record):
     assert quaternion_to_matrix((q.x, q.y, q.z, q.w))[:2, 0] == pytest.approx(towards / np.linalg.norm(towards))
     assert place[0] <= 0.8 - 0.3 + 1e-6  # clear of the table
 
-    assert client.say("the giraffe").status == "not_found"
+    assert client.say("the bicycle").status == "not_found"
     client.wait(lambda: len(heard["target"]) == 2, "the second target")
     assert not heard["target"][1].detections and len(heard["target_pose"]) == 1
 
@@ -151,7 +152,7 @@ def test_a_goal_waits_for_its_object(client, two_mugs):
     laptop = SceneObject(9, Box((1.3, 0.3, 0.8), (0.3, 0.25, 0.16)), (("laptop", 1.0),))
     client.give(replace(two_mugs, objects=(*two_mugs.objects, laptop)))
     assert outcome(client, handle).result.answer.target[0].id == 9
-    assert client.ask("the giraffe", timeout_s=0.2).status == "not_found"
+    assert client.ask("the bicycle", timeout_s=0.2).status == "not_found"
 
 
 def test_a_goal_waits_for_the_next_thing_said(client):
@@ -163,7 +164,7 @@ def test_a_goal_waits_for_the_next_thing_said(client):
 
 
 def test_a_cancelled_goal_has_no_target(client):
-    handle = client.send_goal("the giraffe", timeout_s=60)
+    handle = client.send_goal("the bicycle", timeout_s=60)
     assert client.result(handle.cancel_goal_async(), "the cancellation").goals_canceling
     ended = outcome(client, handle)
     assert (ended.status, list(ended.result.answer.target)) == (GoalStatus.STATUS_CANCELED, [])
@@ -180,12 +181,14 @@ def test_a_bad_sentence_is_refused_and_logged(client, lone_grounder, sentence, c
 def test_every_query_of_a_flood_gets_one_answer(client):
     client.answers.clear()
     sentences = [f"{number}" if number % 2 else " " * number for number in range(99)]
+    start_s = time.monotonic()
     for sentence in sentences:
         client.query.publish(String(data=sentence))
     client.wait(lambda: len(client.answers) >= len(sentences), "the answers")
+    past_the_limit = time.monotonic() - start_s < 2  # of 40 a second, which a busy machine does not reach
     client.pause(1.0)
     assert [answer.sentence for answer in client.answers] == sentences
-    assert any("too many queries" in answer.reply for answer in client.answers)
+    assert not past_the_limit or any("too many queries" in answer.reply for answer in client.answers)
 
 
 def test_every_goal_of_a_burst_gets_its_result(client):

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -36,7 +37,8 @@ def launcher(request):
 def test_a_launch_takes_its_arguments_and_stops_on_ctrl_c(launcher, parameters):
     light = parameters("/**/perception: {ros__parameters: {namer: none, segmenter: none}}")
     command = [*LAUNCHERS[launcher], f"namespace:={launcher}", "camera:=orbbec", "use_sim_time:=true", light]
-    process = subprocess.Popen(command, start_new_session=True, **OUTPUT)
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(command, start_new_session=True, preexec_fn=as_in_a_terminal, **OUTPUT)
     try:
         with connect(f"/{launcher}") as client:
             client.wait(lambda: f"/{launcher}/perception" in client.diagnostics, "perception", FIRST_START_S)

@@ -17,13 +17,15 @@ def command(
 ) -> None:
     """Start the nodes of grounding.launch.py, where ros2 launch is missing."""
     from vil3drel.ros.plan import parse_arguments, plan, read_launch
+    from vil3drel.ros.start import STOP_SIGNALS
     from vil3drel.ros.supervisor import Supervisor
 
     if show_args:
         for name, entry in read_launch(launch)["arguments"].items():
             print(f"{name}:={entry.get('default', '')}\n    {entry['description']}")
         return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in STOP_SIGNALS:  # a shell starts a background job with SIGINT ignored
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), Supervisor(plan(launch, **parse_arguments(arguments or []))) as nodes:
         while True:
             nodes.check()
