@@ -30,6 +30,8 @@ _GROUPS = (
     "tv, television, monitor, screen",
     "picture, painting, poster, mirror",
 )
+# What is missing from an object's names may be anything, and is the noun this often.
+UNLISTED = 0.1
 # If what surely bears the noun fits it less than this by the network, the noun names a landmark and not the target.
 LANDMARK = 0.05
 # Objects with less probability than this are not looked up.
@@ -43,6 +45,7 @@ def heeding_noun(words: Words, scene: Scene, noun: str) -> Words:
         truths = [(_truth(noun, name), share) for name, share in scene.objects[index].names]
         if truths:
             listed[index] = sum(share * (listed[index] if truth is None else truth) for truth, share in truths)
+            listed[index] += UNLISTED * max(0, 1 - sum(share for _, share in truths))
     bearers = [index for index, item in enumerate(scene.objects) if _truth(noun, item.label) == 1]
     if bearers and words.named[bearers].max() < LANDMARK:
         return words

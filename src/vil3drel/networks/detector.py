@@ -44,12 +44,16 @@ class OpenVocabulary(nn.Module):
 def detector(model: str, height: int, width: int, queries: list[str]) -> Traceable:
     module: nn.Module
     if queries:
-        owl = AutoModelForZeroShotObjectDetection.from_pretrained(model, attn_implementation="eager").eval()
+        owl = AutoModelForZeroShotObjectDetection.from_pretrained(
+            model, attn_implementation="eager", use_safetensors=True
+        ).eval()
         towers = getattr(owl, AutoConfig.from_pretrained(model).model_type)
         tokens = AutoTokenizer.from_pretrained(model)(queries, padding=True, return_tensors="pt")
         with torch.no_grad():
             text = towers.text_model(input_ids=tokens.input_ids, attention_mask=tokens.attention_mask)
             module = OpenVocabulary(owl, towers.text_projection(text.pooler_output))
     else:
-        module = FixedClasses(AutoModelForObjectDetection.from_pretrained(model, attn_implementation="eager"))
+        module = FixedClasses(
+            AutoModelForObjectDetection.from_pretrained(model, attn_implementation="eager", use_safetensors=True)
+        )
     return Traceable(module, {"image": torch.randn(1, 3, height, width)}, {})

@@ -65,7 +65,7 @@ class TextEncoder(nn.Module):
 
 
 def _load(model: str) -> PreTrainedModel:
-    return AutoModel.from_pretrained(model, attn_implementation="eager").eval()
+    return AutoModel.from_pretrained(model, attn_implementation="eager", use_safetensors=True).eval()
 
 
 def crop_encoder(model: str, size: int) -> Traceable:

@@ -65,7 +65,7 @@ def _double(layer: nn.ConvTranspose2d, features: Tensor) -> Tensor:
 
 
 def _load(model: str) -> Sam2Model:
-    return Sam2Model.from_pretrained(model, attn_implementation="eager").eval()
+    return Sam2Model.from_pretrained(model, attn_implementation="eager", use_safetensors=True).eval()
 
 
 def encoder(model: str, height: int, width: int) -> Traceable:
