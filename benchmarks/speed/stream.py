@@ -26,19 +26,20 @@ def tour_frames() -> list[Frame]:
     return [renderer.render(made.stage, shot, size=(640, 480), noise=noise).frame for shot in made.tour(KITCHEN_HZ)]
 
 
-def _detr_ms(frames: list[Frame]) -> float:
-    """At the frames' own size. Its default, 800 pixels high, takes longer."""
+def _detr_ms(frames: list[Frame]) -> dict[int, float]:
+    """By the image's height: the frames' own, and the 800 pixels to which its processor enlarges them by default."""
     import torch
     from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-    processor = AutoImageProcessor.from_pretrained(DETR, do_resize=False)
+    processor = AutoImageProcessor.from_pretrained(DETR)
     model = AutoModelForObjectDetection.from_pretrained(DETR).eval()
 
     @torch.inference_mode()
-    def detect(i: int) -> object:
-        return processor.post_process_object_detection(model(**processor(frames[i].color, return_tensors="pt")))
+    def detect(i: int, enlarged: bool = False) -> object:
+        inputs = processor(frames[i].color, do_resize=enlarged, return_tensors="pt")
+        return processor.post_process_object_detection(model(**inputs))
 
-    return median_ms(detect, 10)
+    return {frames[0].camera.height: median_ms(detect, 7, 1), 800: median_ms(lambda i: detect(i, True), 3, 1)}
 
 
 def _lap_ms(stream: SceneStream, frames: list[Frame]) -> list[float]:
@@ -63,6 +64,6 @@ def rows() -> list[Row]:
     first, named, second = _lap_ms(stream, frames), stream.keyframe_count, _lap_ms(stream, frames)
     path = f"A frame of a moving stream ({source}: {len(frames)} frames, {named} named), naming included"
     return [
-        Row(path, statistics.mean(first), "ms", _detr_ms(frames), "DETR on every frame, eager"),
+        *(Row(path, statistics.mean(first), "ms", ms, f"eager DETR at {px} px") for px, ms in _detr_ms(frames).items()),
         Row("The same frames again, once their objects are named", statistics.mean(second)),
     ]
