@@ -54,7 +54,7 @@ SHOWCASES = (
     ),
     Showcase(
         "A question and its answer",
-        3,
+        6,
         ("mug", "mug", "apple", "wine bottle"),
         "Bring me the mug",
         expected=Status.AMBIGUOUS,

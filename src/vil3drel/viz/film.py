@@ -13,12 +13,13 @@ from vil3drel.core.cues import Cues
 from vil3drel.core.files import atomic_path
 from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Array, transform_points
-from vil3drel.core.scene import Scene
+from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.viz.picture import INK, draw_picture
 
 WIDTH_PX, CAPTION_PX = 640, 84
 RAY_COLOUR, RAY_LENGTH_M = (255, 115, 25), 0.35
 MAX_SHOWN_SIZE_M = 0.6  # the boxes of furniture would hide those of the things on the table
+MIN_SHOWN_NAME = 0.5  # a doubtful name is usually a fragment's
 
 
 def draw_still(frame: Frame, scene: Scene, people: Sequence[Cues], answer: Answer | None) -> Array:
@@ -31,13 +32,17 @@ def draw_still(frame: Frame, scene: Scene, people: Sequence[Cues], answer: Answe
         if ends[:, 2].min() > 0:
             start, end = frame.camera.project(ends).round().astype(int).tolist()
             cv2.line(color, start, end, RAY_COLOUR, 2, cv2.LINE_AA)
-    target = answer.target.id if answer and answer.target else None
-    shown = (item for item in scene.objects if max(item.box.size) < MAX_SHOWN_SIZE_M or item.id == target)
+    leading = [candidate.id for candidate in answer.candidates[: 1 if answer.target else 2]] if answer else []
+    shown = (item for item in scene.objects if _worth_a_label(item) or item.id in leading)
     small = replace(scene, objects=tuple(shown))
     picture = draw_picture(small, replace(frame, color=color), [answer] if answer else [], width_px=WIDTH_PX)
     still = np.full((WIDTH_PX * frame.camera.height // frame.camera.width + CAPTION_PX, WIDTH_PX, 3), INK, np.uint8)
     still[: len(picture)] = picture[: len(still)]
     return still
+
+
+def _worth_a_label(item: SceneObject) -> bool:
+    return max(item.box.size) < MAX_SHOWN_SIZE_M and any(share >= MIN_SHOWN_NAME for _, share in item.names)
 
 
 def save_sheet(path: Path, stills: Sequence[Array], columns: int = 2) -> None:

@@ -34,7 +34,8 @@ function showAnswer(answer) {
 
 function showBoxes({ objects, edges, answer }) {
   const marks = new Map(answer?.attended.map(({ id }) => [id, "attended"]));
-  if (["ambiguous", "conflict"].includes(answer?.status)) {
+  if (answer?.status === "conflict") for (const { id } of answer.candidates.slice(0, 2)) marks.set(id, "candidate");
+  if (answer?.status === "ambiguous") {
     const best = Math.max(...answer.candidates.map(({ score }) => score));
     for (const { id, score } of answer.candidates) if (score >= RIVAL_SHARE * best) marks.set(id, "candidate");
   }
