@@ -42,7 +42,7 @@ def rows() -> list[Row]:
                     times_ms[way].append(1000 * (time.perf_counter() - start))
                     assert answer.status != "no_scene", answer.reply
             memory_gb = sum(process.memory_info().rss for process in processes) / 1e9
-        client.pause(3)
+        client.wait(lambda: client.objects.age_s > 2 and not client.objects.naming, "the last frames to be named")
         before = _cpu_s(processes)
         client.pause(IDLE_S)
         idle = 100 * (_cpu_s(processes) - before) / IDLE_S
