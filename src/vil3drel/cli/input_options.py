@@ -3,7 +3,7 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -41,7 +41,7 @@ def load_with_progress(source: str, config: "PerceptionConfig", options: "InputO
     from vil3drel.pipeline.load import load_input
 
     with ExitStack() as stack:
-        bars = []
+        bars: list[Any] = []
 
         def show(done: float) -> None:
             from rich.console import Console

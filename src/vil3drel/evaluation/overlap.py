@@ -16,5 +16,5 @@ def box_iou(a: Box, b: Box) -> float:
     height = min(own[:, 2].max() for own in corners) - max(own[:, 2].min() for own in corners)
     # In millimetres, since OpenCV's tolerances are meant for pixels.
     outlines = [(1000 * own[[0, 2, 6, 4], :2]).astype(np.float32) for own in corners]
-    shared = max(0.0, height) * cv2.intersectConvexConvex(*outlines)[0] / 1e6
+    shared = max(0.0, height) * cv2.intersectConvexConvex(outlines[0], outlines[1])[0] / 1e6
     return float(shared / max(math.prod(a.size) + math.prod(b.size) - shared, 1e-12))

@@ -50,7 +50,7 @@ def heeding_noun(words: Words, scene: Scene, noun: str) -> Words:
     if bearers and words.named[bearers].max() < LANDMARK:
         return words
     ratios = (listed + DOUBT) / (words.named + DOUBT)
-    total = words.meant @ ratios + words.nothing + 1e-12
+    total = float(words.meant @ ratios) + words.nothing + 1e-12
     return Words(words.meant * ratios / total, words.nothing / total, np.minimum(words.fits * ratios, 1), listed)
 
 

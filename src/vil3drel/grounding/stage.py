@@ -39,7 +39,7 @@ class Stage:
 
     @cached_property
     def robot_view(self) -> Viewpoint | None:
-        return self.scene.observer and Viewpoint.of_camera(self.scene.observer, self.scene.gravity)
+        return Viewpoint.of_camera(self.scene.observer, self.scene.gravity) if self.scene.observer else None
 
     @cached_property
     def salience(self) -> Array:

@@ -1,5 +1,6 @@
 """A PLY or PCD file as a cloud in metres that knows which way is up. Neither format states its unit or its axes."""
 
+from typing import Any
 from dataclasses import replace
 from pathlib import Path
 
@@ -105,7 +106,8 @@ def _sample_mesh(path: Path, scale: float, vertices: Cloud) -> Cloud:
         if count < 4 * len(vertices.points):
             return vertices
         points, faces = trimesh.sample.sample_surface(mesh, count, seed=0)[:2]
-        visual = mesh.visual.to_color() if mesh.visual.kind == "texture" else mesh.visual
+        visual: Any = mesh.visual
+    visual = visual.to_color() if visual.kind == "texture" else visual
         colours = np.asarray(visual.face_colors)[faces, :3]
     except (ValueError, IndexError, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"the mesh's faces are damaged: {error!s:.200}") from error

@@ -108,7 +108,7 @@ def _ply(file: BinaryIO) -> tuple[Array, int]:
             counts[words[1]] = int(words[2])
         elif words[0] == "property" and list(counts) == ["vertex"]:
             order = ">" if storage == "binary_big_endian" else "<"
-            columns.append((words[-1], np.dtype(PLY_TYPES.get(words[1], words[1])).newbyteorder(order).str))
+            columns.append((words[-1], order + np.dtype(PLY_TYPES.get(words[1], words[1])).str[1:]))
     if not columns:
         raise ValueError("its first element must be vertex")
     limits.POINTS.check(max(counts["vertex"], counts.get("face", 0) / 2), "the cloud")

@@ -141,5 +141,5 @@ def _fill_holes(colour: Array, holes: Array) -> Array:
     import cv2
 
     _, nearest = cv2.distanceTransformWithLabels(holes.view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL)
-    colour[holes] = colour.reshape(-1, 3)[np.flatnonzero(~holes)[nearest[holes] - 1]]
+    colour[holes] = colour.reshape(-1, 3)[np.flatnonzero(~holes)[nearest[holes].astype(np.intp) - 1]]
     return colour

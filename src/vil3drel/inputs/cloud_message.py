@@ -30,7 +30,7 @@ def decode_cloud(message: Any) -> Cloud:
 
 
 def _record_type(message: Any) -> np.dtype[Any]:
-    layout = {}
+    layout: Any = {}
     for field in message.fields:
         name = field.name.strip().lower()
         if name not in USED_FIELDS:

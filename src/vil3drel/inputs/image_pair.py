@@ -67,7 +67,9 @@ def _calibration(
         depth_lens = decode_lens(infos["depth_info"], depth_m.shape, rectified)
         intrinsics = [list(vars(each.camera).values()) for each in (lens, depth_lens)]
         # Two lenses never share their intrinsics, so equal ones mean aligned depth.
-        aligned = np.allclose(*intrinsics, rtol=0, atol=SAME_INTRINSICS_PX) and (coincident or to_colour is None)
+        aligned = np.allclose(intrinsics[0], intrinsics[1], rtol=0, atol=SAME_INTRINSICS_PX) and (
+            coincident or to_colour is None
+        )
         if aligned and lens.distortion == depth_lens.distortion:
             return lens, None
         if aligned or to_colour is not None:

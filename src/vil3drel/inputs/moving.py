@@ -31,4 +31,6 @@ def moved_scene(scene: Scene, a_to_b: Array) -> Scene:
     )
     observer = scene.observer and pose_of(a_to_b @ rigid_transform(scene.observer.position, scene.observer.orientation))
     people = tuple(moved_cues(cues, a_to_b) for cues in scene.people)
-    return replace(scene, objects=objects, gravity=a_to_b[:3, :3] @ scene.gravity, observer=observer, people=people)
+    return replace(
+        scene, objects=objects, gravity=as_vector(a_to_b[:3, :3] @ scene.gravity), observer=observer, people=people
+    )

@@ -69,7 +69,7 @@ class _Link:
 
 def _interpolate(before: Array, after: Array, share: float) -> Array:
     """Linear in position, and along the great circle in orientation."""
-    turn = np.arccos(min(1.0, before[3:] @ after[3:])) / np.pi
+    turn = np.arccos(min(1.0, float(before[3:] @ after[3:]))) / np.pi
     orientation = (1 - share) * np.sinc((1 - share) * turn) * before[3:] + share * np.sinc(share * turn) * after[3:]
     return np.concatenate([before[:3] + share * (after[:3] - before[:3]), orientation / np.linalg.norm(orientation)])
 

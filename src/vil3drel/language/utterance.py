@@ -119,7 +119,8 @@ def read_utterance(sentence: str) -> Utterance:
     limits.SENTENCE.check(len(sentence), "the sentence")
     if not sentence.strip():
         raise InputError('the sentence is empty; say which object you mean, as in "the red mug"')
-    wanted, rejected = plain_words(sentence), ()
+    wanted = plain_words(sentence)
+    rejected: tuple[str, ...] = ()
     if _ENDS_IN_HALT.search(wanted):
         return Utterance("", (wanted,))
     sentence = _ANY_BUT.sub(r"\1 except ", sentence.lower())

@@ -36,9 +36,9 @@ def describe(view: Levelled, segments: list[Segment], mask: Array | None = None)
     all_colours, gains = _colours(view, segments, samples)
     objects = []
     for index, (segment, colours) in enumerate(zip(segments, all_colours, strict=True)):
-        own = bounds[index]
-        orientation = matrix_to_quaternion(view.to_scene[:3, :3] @ own.axes.T)
-        box = Box(tuple(transform_points(view.to_scene, own.centre)), tuple(own.size), orientation)
+        fitted = bounds[index]
+        orientation = matrix_to_quaternion(view.to_scene[:3, :3] @ fitted.axes.T)
+        box = Box(tuple(transform_points(view.to_scene, fitted.centre)), tuple(fitted.size), orientation)
         names = ((segment.surface.kind, 1.0),) if segment.surface else ()
         sample = transform_points(view.to_scene, points[index])
         objects.append(SceneObject(index + 1, box, names, colours, reading.stamp, sample))

@@ -56,7 +56,7 @@ class Proposal:
 
 def proposal_of(logits: Array, score: float) -> Proposal:
     mask = logits > 0
-    stability = np.count_nonzero(logits > 1) / max(np.count_nonzero(logits > -1), 1)
+    stability = int(np.count_nonzero(logits > 1)) / max(int(np.count_nonzero(logits > -1)), 1)
     return Proposal(logits, mask, np.flatnonzero(mask), float(score * np.sqrt(stability)))
 
 

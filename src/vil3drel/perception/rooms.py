@@ -81,9 +81,9 @@ def cloud_segments(view: Levelled) -> list[Segment]:
     for indices in members(things, MIN_OBJECT).values():
         top = np.quantile(surfels.points[indices, 2], 0.95) - 3 * surfels.noise_m[0]
         tops = [t for t in tables if things[t.indices[0]] == things[indices[0]] and _height(view, t) > top]
-        table = max(tops, key=lambda t: _height(view, t), default=None)  # a model has the underside too
-        if table or not _is_remnant(view, indices, lab, segments):
-            segments.append(Segment(indices, table))
+        highest = max(tops, key=lambda t: _height(view, t), default=None)  # a model has the underside too
+        if highest or not _is_remnant(view, indices, lab, segments):
+            segments.append(Segment(indices, highest))
     return segments
 
 

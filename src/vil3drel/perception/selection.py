@@ -73,6 +73,7 @@ def select(proposals: list[Proposal], sketch: Sketch) -> list[Choice]:
 
     owner = np.zeros(MASK_SHAPE, np.int32)
     choices: list[Choice] = []
+    choice: Choice | None
     for proposal in sorted(ranked, key=lambda p: -p.area):
         host, share = _commonest(owner, proposal.pixels)
         if _is_furniture(proposal, sketch) and not _is_table(proposal, sketch):

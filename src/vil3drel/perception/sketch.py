@@ -112,7 +112,7 @@ def _nearest(mask: Array) -> Array:
 
 def sketch_of(view: Levelled, image: Array, segments: list[Segment], patches: Array) -> Sketch:
     numbers = np.arange(len(patches), dtype=np.int32).reshape(view.surfels.shape)
-    surfel = cv2.resize(numbers, MASK_SHAPE[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    surfel: Array = cv2.resize(numbers, MASK_SHAPE[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     surfaces, things = np.zeros_like(patches), np.zeros_like(patches)
     for label, segment in enumerate(segments, 1):
         if segment.surface:

@@ -34,7 +34,7 @@ def _numba_files() -> Iterator[Path]:
     # Elsewhere, each folder of the package has a cache folder that starts with its name.
     names = {path.parent.name for path in package.rglob("__init__.py")}
     modules = {path.stem for path in package.rglob("*.py")}
-    for path in Path(config.CACHE_DIR or user_cache_path("numba")).glob("*/*.nb[ic]"):
+    for path in Path(vars(config)["CACHE_DIR"] or user_cache_path("numba")).glob("*/*.nb[ic]"):
         if path.parent.name.rpartition("_")[0] in names and path.name.partition(".")[0] in modules:
             yield path
 

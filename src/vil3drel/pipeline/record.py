@@ -45,7 +45,11 @@ class Request:
 def save_request(folder: Path, request: Request) -> Path:
     """The folder appears whole or not at all. One that exists is left alone, and the new one gets a number."""
     answer = request.answer.to_dict() if isinstance(request.answer, Answer) else request.answer
-    details = {"version": VERSION, "sentence": request.sentence, "cues": [vars(cues) for cues in request.cues]}
+    details: dict[str, Any] = {
+        "version": VERSION,
+        "sentence": request.sentence,
+        "cues": [vars(cues) for cues in request.cues],
+    }
     details |= {"model": request.model, "model_version": request.model_version, "answer": answer}
     if request.exchange:
         details["exchange"] = asdict(request.exchange)

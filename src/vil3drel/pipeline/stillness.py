@@ -44,7 +44,7 @@ class StillWatcher:
         changed = _changed(self._examined, now) & ~moving
         if changed.mean() > NEW_VIEW_SHARE:
             return True
-        return self._frames_since >= REST_FRAMES and np.count_nonzero(changed & measured) >= MIN_CHANGED_CELLS
+        return self._frames_since >= REST_FRAMES and int(np.count_nonzero(changed & measured)) >= MIN_CHANGED_CELLS
 
     def examined(self, reading: Frame | Cloud) -> None:
         self._examined, self._frames_since = _thumbnail(reading), 0

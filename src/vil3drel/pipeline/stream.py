@@ -171,8 +171,8 @@ class SceneStream:
             self._lock.notify_all()
             if self._worker:
                 self._lock.wait_for(lambda: self._closed or not (self._busy or self._world.has_work))
-        while not self._worker and (keyframe := self._world.next_keyframe(eager=True)):
-            self._name(self._world, keyframe)
+        while not self._worker and (due := self._world.next_keyframe(eager=True)):
+            self._name(self._world, due)
 
     def clear(self) -> None:
         with self._lock:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rclpy import get_global_executor
 from rclpy.action import ActionServer, CancelResponse
 from vil3drel_msgs import msg
 from vil3drel_msgs.action import Ground
@@ -74,7 +75,7 @@ class Goals:
         """Sends the results of finished goals, once the executor has stopped."""
         end_s = time.monotonic() + FLUSH_S
         while (left_s := end_s - time.monotonic()) > 0:
-            self._node.executor.spin_once(left_s)
+            (self._node.executor or get_global_executor()).spin_once(left_s)
 
     def report(self, goal: Goal, answer: msg.Answer) -> None:
         if answer.reply != goal.answer.reply:

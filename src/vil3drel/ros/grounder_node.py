@@ -158,7 +158,9 @@ class GrounderNode(StackNode):
         scenes = self._scenes
         try:
             self._rate.admit(time.monotonic())
-            exchange = scenes.scene and self._talk.open_exchange(scenes.scene, self.now_s(), question.conversation)
+            exchange = (
+                self._talk.open_exchange(scenes.scene, self.now_s(), question.conversation) if scenes.scene else None
+            )
             answer = self._talk.hear(
                 scenes.scene,
                 question.sentence,

@@ -51,12 +51,10 @@ def _points(scene: Scene, cloud: Cloud | None) -> tuple[Array, Array]:
             np.eye(4) if cloud.sensor_to_world is None else cloud.sensor_to_world, cloud.points[::step]
         )
         return points, np.full(points.shape, 130) if cloud.colors is None else cloud.colors[::step]
-    points, colours = [np.empty((0, 3))], [np.empty((0, 3))]
-    for item in scene.objects:
-        if item.points is not None:
-            points.append(item.points)
-            colours.append(np.full(item.points.shape, item.colours[0][0] if item.colours else 130))
-    return np.concatenate(points), np.concatenate(colours)
+    sampled = [(o.points, o.colours[0][0] if o.colours else 130) for o in scene.objects if o.points is not None]
+    none = np.empty((0, 3))
+    colours = [np.full(own.shape, colour) for own, colour in sampled]
+    return np.concatenate([none, *(own for own, _ in sampled)]), np.concatenate([none, *colours])
 
 
 def _overview(scene: Scene, points: Array, width_px: int) -> tuple[Camera, Array]:

@@ -66,7 +66,7 @@ class Speaker:
 
     def pointing(self) -> Reference:
         """Words that need a gesture: they fit anything."""
-        book, everything = self.setting.book, tuple(np.flatnonzero(~self.setting.structure))
+        book, everything = self.setting.book, tuple(np.flatnonzero(~self.setting.structure).tolist())
         text = book.sentence(self.rng.choice(("order", "plain")), x=book.sentence("pointed"))
         return Reference(text, everything, everything)
 
@@ -84,7 +84,7 @@ class Speaker:
             return None
         # Speakers often overlook a doubtful rival.
         group = np.flatnonzero(verdict >= (verdict[target] if rng.random() < 0.6 else 0))
-        named = tuple(np.flatnonzero(verdict > FAILS))
+        named = tuple(np.flatnonzero(verdict > FAILS).tolist())
         chosen = self._vague(target, group, general) if several else self._exact(target, group, general)
         if chosen is None:
             return None

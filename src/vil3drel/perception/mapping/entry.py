@@ -82,6 +82,7 @@ class Entry:
     def published(self) -> SceneObject:
         """The same `SceneObject` until something changes, so that a large map costs little to publish."""
         old = self._published
+        points: Array | None
         if old is None or old.box is not self.box or old.names is not self.votes.names:
             points = self.points.copy()
         elif (old.id, old.last_seen, old.colours) != (self.id, self.last_seen, self.colours):

@@ -33,7 +33,7 @@ def read_own(folder: Path, points: bool) -> Corpus:
                 raise InputError(f"{name} has no object with id {unknown.pop()}")
             if not scene.objects or not str(row["sentence"]).strip():
                 raise InputError("the sentence is empty, or its scene is")
-            viewpoint = scene.observer and Viewpoint.of_camera(scene.observer, scene.gravity)
+            viewpoint = Viewpoint.of_camera(scene.observer, scene.gravity) if scene.observer else None
             corpus.utterances.append(Utterance("own", name, split, str(row["sentence"]), targets, (), viewpoint, True))
     return corpus
 

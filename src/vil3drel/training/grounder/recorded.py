@@ -70,7 +70,7 @@ class Recorded:
             )
             labels = {objects[i].label for i in targets}
             roles = role_table(len(objects), targets, [i for i, o in enumerate(objects) if o.label in labels], anchors)
-            involved = roles.any(axis=1)
+            involved = roles.max(axis=1) > 0
             for group in Shortlister(arrays).named(text):
                 involved[group] = True
             classes = np.array([self.classes.get(o.label, -1) for o in objects])
