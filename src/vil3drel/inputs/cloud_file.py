@@ -107,7 +107,7 @@ def _sample_mesh(path: Path, scale: float, vertices: Cloud) -> Cloud:
             return vertices
         points, faces = trimesh.sample.sample_surface(mesh, count, seed=0)[:2]
         visual: Any = mesh.visual
-    visual = visual.to_color() if visual.kind == "texture" else visual
+        visual = visual.to_color() if visual.kind == "texture" else visual
         colours = np.asarray(visual.face_colors)[faces, :3]
     except (ValueError, IndexError, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"the mesh's faces are damaged: {error!s:.200}") from error
