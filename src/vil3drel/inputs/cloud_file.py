@@ -1,8 +1,8 @@
 """A PLY or PCD file as a cloud in metres that knows which way is up. Neither format states its unit or its axes."""
 
-from typing import Any
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
