@@ -1,5 +1,7 @@
 """An object detector from Hugging Face: DETR and its successors, or OWL with the catalogue's names as queries."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from transformers import (
@@ -7,7 +9,6 @@ from transformers import (
     AutoModelForObjectDetection,
     AutoModelForZeroShotObjectDetection,
     AutoTokenizer,
-    PreTrainedModel,
 )
 
 from vil3drel.networks.spec import Traceable
@@ -16,7 +17,7 @@ from vil3drel.networks.spec import Traceable
 class FixedClasses(nn.Module):
     """Probabilities (queries, classes), and boxes (queries, 4) as centre and size from 0 to 1."""
 
-    def __init__(self, model: PreTrainedModel) -> None:
+    def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
 
@@ -30,7 +31,7 @@ class FixedClasses(nn.Module):
 class OpenVocabulary(nn.Module):
     """The same outputs, with one class for each of the embedded `queries`."""
 
-    def __init__(self, model: PreTrainedModel, queries: Tensor) -> None:
+    def __init__(self, model: Any, queries: Tensor) -> None:
         super().__init__()
         self.model, self.queries = model, nn.Buffer(queries[None])
 

@@ -1,10 +1,11 @@
 """The two towers of an image-text model, SigLIP or CLIP. Both give unit vectors."""
 
 import json
+from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel, PreTrainedModel
+from transformers import AutoModel
 
 from vil3drel.networks.hub import pretrained_file
 from vil3drel.networks.spec import Traceable
@@ -28,7 +29,7 @@ class CropEncoder(nn.Module):
     SigLIP sees the whole crop, but its last attention looks at the object alone. CLIP has no such layer.
     """
 
-    def __init__(self, model: PreTrainedModel, size: int, mean: list[float], deviation: list[float]) -> None:
+    def __init__(self, model: Any, size: int, mean: list[float], deviation: list[float]) -> None:
         super().__init__()
         self.tower, self.projection = model.vision_model, getattr(model, "visual_projection", None)
         self.mean = nn.Buffer(torch.tensor(mean).view(3, 1, 1))
@@ -56,7 +57,7 @@ class CropEncoder(nn.Module):
 
 
 class TextEncoder(nn.Module):
-    def __init__(self, model: PreTrainedModel) -> None:
+    def __init__(self, model: Any) -> None:
         super().__init__()
         self.tower, self.projection = model.text_model, getattr(model, "text_projection", nn.Identity())
 
@@ -64,7 +65,7 @@ class TextEncoder(nn.Module):
         return nn.functional.normalize(self.projection(self.tower(input_ids=tokens).pooler_output))
 
 
-def _load(model: str) -> PreTrainedModel:
+def _load(model: str) -> Any:
     return AutoModel.from_pretrained(model, attn_implementation="eager", use_safetensors=True).eval()
 
 

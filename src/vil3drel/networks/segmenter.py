@@ -59,6 +59,7 @@ class MaskDecoder(nn.Module):
 
 def _double(layer: nn.ConvTranspose2d, features: Tensor) -> Tensor:
     """A 2x2 transposed convolution as a matrix product, which a CPU runs in 8 bits."""
+    assert layer.bias is not None
     count, rows, columns, _ = features.shape
     blocks = (features @ layer.weight.permute(0, 2, 3, 1).flatten(1)).view(count, rows, columns, 2, -1)
     return blocks.transpose(2, 3).reshape(count, 2 * rows, 2 * columns, -1) + layer.bias
