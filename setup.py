@@ -41,7 +41,7 @@ EXTRAS = {
     "unity": ["grpcio", "mlagents-envs==0.28.0", "protobuf"],
     "train": ["lightning", "matplotlib", "scikit-learn"],
     "benchmarks": ["open3d-cpu; platform_machine == 'x86_64'", "open3d; platform_machine != 'x86_64'", "psutil"],
-    "test": ["hypothesis", "piper-tts", "playwright", "psutil", "pytest>=8"],
+    "test": ["hypothesis", "piper-tts", "playwright", "psutil", "pytest>=8", "pytest-xdist"],
 }
 
 

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from vil3drel.ros.isolation import isolate
 
 isolate()
+signal.signal(signal.SIGINT, signal.default_int_handler)  # if it stayed ignored, children would inherit that
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # otherwise rclpy sends a number of the wrong type as garbage
 
 

@@ -34,7 +34,8 @@ def command(
     from vil3drel.viz import film
 
     out.mkdir(parents=True, exist_ok=True)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # a shell starts background jobs with SIGINT ignored
+        signal.signal(number, signal.default_int_handler)
     print("This takes about a minute. The first run also downloads and compiles the networks.", file=sys.stderr)
     tally, sheet, reel = Tally(), [], []
     in_graph = ros and find_spec("rclpy") is not None

@@ -43,7 +43,8 @@ def command(
     if live == bool(source):
         raise InputError("give either an INPUT or --live")
     display, grounder = Display(), Grounder(model, device)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # a shell starts background jobs with SIGINT ignored
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         ask: Callable[[str], None]
         idle: Callable[[], None]

@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 
 WAIT_S = 120.0
 FIRST_START_S = 900.0  # the first start downloads and compiles the networks
+SETTLING_S, INTRODUCTION_S = 0.5, 5.0  # the least and the most to wait for a new grounder to discover a client
 RESEND_S = 0.5  # `show` repeats its frame, as a camera would
 
 
@@ -74,6 +75,7 @@ class Client(Observer):
         super().__init__(namespace, check)
         self.answers: deque[msg.Answer] = deque(maxlen=BURST)
         self.objects: msg.Scene | None = None
+        self._introduced = False
         self.camera = CameraPublisher(self, self.prefix)
         self.query = self.publisher(String, self.prefix + "query", BURST)
         self.cues = self.publisher(msg.Cues, self.prefix + "cues")
@@ -83,9 +85,19 @@ class Client(Observer):
         self.listen(msg.Scene, self.prefix + "objects", lambda scene: setattr(self, "objects", scene), 1, replay=True)
 
     def wait_for_grounder(self, timeout_s: float = FIRST_START_S) -> None:
-        self.wait(
-            lambda: self.action.server_is_ready() and self.query.get_subscription_count(), "a grounder", timeout_s
-        )
+        def found() -> bool:
+            return bool(self.action.server_is_ready() and self.query.get_subscription_count())
+
+        if self._introduced and found():
+            return
+        self.wait(found, "a grounder", timeout_s)
+        # Discovery has two directions, and DDS drops a response to a client that the server has not met yet.
+        # A fresh diagnostic shows that the grounder has met this one.
+        name, until_s = self.prefix + "grounder", time.monotonic() + INTRODUCTION_S
+        self.diagnostics.pop(name, None)
+        self.pause(SETTLING_S)
+        self.wait(lambda: name in self.diagnostics or time.monotonic() > until_s, "the grounder's diagnostics")
+        self._introduced = True
 
     def show(self, frame: Frame, timeout_s: float = FIRST_START_S) -> Scene:
         """Publishes `frame`, stamped now, until `objects` holds what was seen in it, and no copy is under way."""

@@ -1,16 +1,19 @@
 """Listens to the live graph for `doctor`. It only subscribes."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from diagnostic_msgs.msg import DiagnosticStatus
 
+from vil3drel.core.errors import SetupError
 from vil3drel.pipeline.checkup import NOTE, OK, CameraCheck, Finding
 from vil3drel.ros.camera_input import DEPTH, TYPES, published_cameras
 from vil3drel.ros.client import Observer, connect
 from vil3drel.ros.transform_listener import listen_to_tf
 
 DISCOVERY_S = 2.0  # DDS has met every participant on a quiet network by then
+SLOW_DISCOVERY_S = 8.0  # and on a busy one, this much later
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ def survey(seconds: float, fixed_frame: str = "") -> Survey:
     with connect(kind=Observer) as node:
         tree = listen_to_tf(node)
         node.pause(max(DISCOVERY_S, seconds / 2))
+        with suppress(SetupError):
+            node.wait(lambda: published_cameras(node), "a camera", SLOW_DISCOVERY_S)
         checks = [CameraCheck(camera, tree, fixed_frame) for camera in published_cameras(node)]
         for check in checks:
             for role, topic in check.camera.roles():
