@@ -10,7 +10,7 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
-from action_msgs.msg import GoalStatus
+from action_msgs.msg import GoalStatus, GoalStatusArray
 from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
@@ -196,6 +196,15 @@ def test_every_goal_of_a_burst_gets_its_result(client):
     results = [outcome(client, client.result(goal, "the goal to be accepted")).result for goal in sent]
     assert [result.answer.sentence for result in results] == [f"mug {number}" for number in range(30)]
     client.pause(1.0)  # for the rate limit
+
+
+def test_a_result_outlasts_its_goal_in_the_status_list(client, record):
+    statuses = record(client, GoalStatusArray, client.prefix + "ground/_action/status")
+    early = client.send_goal("the kettle")
+    client.pause(1.5)
+    client.ask("the kettle")
+    client.wait(lambda: all(s.goal_info.goal_id != early.goal_id for s in statuses[-1].status_list), "a short list")
+    assert outcome(client, early).result.answer.target[0].id == KETTLE
 
 
 def test_a_new_map_ends_the_dialogue_and_the_target_frame(client, two_mugs, record):

@@ -30,6 +30,7 @@ Result = TypeVar("Result")
 WAIT_S = 120.0
 FIRST_START_S = 900.0  # the first start downloads and compiles the networks
 SETTLING_S, INTRODUCTION_S = 0.5, 5.0  # the least and the most to wait for a new grounder to discover a client
+POLL_S = 0.05
 RESEND_S = 0.5  # `show` repeats its frame, as a camera would
 
 
@@ -37,10 +38,11 @@ class Observer(StackNode):
     """A node with no thread: messages arrive while a method waits. `check` is called meanwhile, and may raise."""
 
     def __init__(self, namespace: str = NAMESPACE, check: Callable[[], None] = lambda: None) -> None:
-        super().__init__(f"client_{time.monotonic_ns()}")
+        super().__init__(f"client_{time.monotonic_ns()}", start_parameter_services=False)
         self.prefix, self._check = namespace.rstrip("/") + "/", check
         self.diagnostics: dict[str, Any] = {}
         self.listen(DiagnosticArray, "/diagnostics", self._note_diagnostics)
+        self.every(POLL_S, lambda: None)  # cheaper than a timeout, for which rclpy makes a timer at each wait
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
@@ -51,7 +53,7 @@ class Observer(StackNode):
             if time.monotonic() > deadline:
                 raise SetupError(f"waited {timeout_s:.0f} s for {what}")
             self._check()
-            self._spinner.spin_once(0.05)
+            self._spinner.spin_once()
         return result
 
     def pause(self, seconds: float) -> None:

@@ -1,6 +1,7 @@
 """The `ground` action's open goals. None blocks the executor: a goal is executed only once its answer is known."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -16,8 +17,8 @@ from vil3drel.ros.node import StackNode
 from vil3drel.ros.subscription import BURST, profile
 
 CHECK_PERIOD_S = 0.05  # how soon a timeout or a cancellation takes effect
-# Every status message lists every goal that is kept, so rclpy's 15 minutes would slow a busy server down.
-KEEP_RESULTS_S = 10
+LISTED_S = 0.2  # how long a finished goal stays in the status messages
+KEEP_RESULTS_S = 60.0  # and how long its result can be fetched
 FLUSH_S = 0.3  # for a client to ask for its result, and get it
 
 
@@ -39,26 +40,50 @@ class Goal:
     question: Question | None = None
 
 
-class Goals:
-    """`opened` is called with each new goal, and `expired` with one whose time is up. They call `finish`."""
+class _Server(ActionServer):
+    """Keeps results for longer than it lists their goals.
 
-    def __init__(self, node: StackNode, opened: Callable[[Goal], None], expired: Callable[[Goal], None]) -> None:
+    Each goal causes three status messages, and every client reads every goal in each, which soon costs more than the
+    query does.
+    """
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        self._unlisted: deque[tuple[float, Any]] = deque()
+        super().__init__(*arguments, result_timeout=LISTED_S, **options)
+
+    async def _execute_expire_goals(self, expired_goals: Any) -> None:
+        now_s = time.monotonic()
+        self._unlisted.append((now_s, expired_goals))
+        while now_s - self._unlisted[0][0] > KEEP_RESULTS_S:
+            await super()._execute_expire_goals(self._unlisted.popleft()[1])
+
+
+class Goals:
+    """`accepted` is called with each new goal, and `expired` with one on `hold` whose time is up."""
+
+    def __init__(self, node: StackNode, accepted: Callable[[Goal], None], expired: Callable[[Goal], None]) -> None:
         self.open: list[Goal] = []
         self._node = node
-        self._opened, self._expired = node.guarded(opened), node.guarded(expired)
+        self._accepted, self._expired = node.guarded(accepted), node.guarded(expired)
         self._timer = node.every(CHECK_PERIOD_S, self._check)
         self._timer.cancel()
-        self._server = ActionServer(
+        self._server = _Server(
             node,
             Ground,
             "ground",
             execute_callback=lambda _: Ground.Result(),
             handle_accepted_callback=self._accept,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
-            result_timeout=KEEP_RESULTS_S,
             goal_service_qos_profile=profile(BURST),
             result_service_qos_profile=profile(BURST),
         )
+
+    def hold(self, goal: Goal) -> None:
+        """Keeps a goal open until it is finished, cancelled or out of time."""
+        if goal not in self.open:
+            self.open.append(goal)
+        if self._timer.is_canceled():
+            self._timer.reset()
 
     def finish(self, goal: Goal, answer: msg.Answer) -> None:
         def conclude(handle: Any) -> Ground.Result:
@@ -68,7 +93,8 @@ class Goals:
             handle.abort() if answer.refused else handle.succeed()
             return Ground.Result(answer=answer)
 
-        self.open.remove(goal)
+        if goal in self.open:
+            self.open.remove(goal)
         goal.handle.execute(conclude)
 
     def flush(self) -> None:
@@ -94,10 +120,7 @@ class Goals:
         # ROS does not say which client sent a goal, so one with no conversation id shares nothing with any other.
         conversation = f"id {request.conversation_id}" if request.conversation_id else bytes(handle.goal_id.uuid).hex()
         goal = Goal(handle, conversation, time.monotonic() + max(0.0, request.timeout_s), silence)
-        self.open.append(goal)
-        self._opened(goal)
-        if self.open and self._timer.is_canceled():
-            self._timer.reset()
+        self._accepted(goal)
 
     def _check(self) -> None:
         for goal in list(self.open):

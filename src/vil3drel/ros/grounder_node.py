@@ -3,6 +3,7 @@
 import os
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from std_msgs.msg import String
@@ -23,6 +24,7 @@ from vil3drel.pipeline.record import Request, save_request
 from vil3drel.pipeline.standoff import standoff_pose
 from vil3drel.ros import convert
 from vil3drel.ros.answer_outlet import AnswerOutlet
+from vil3drel.ros.backlog import Backlog
 from vil3drel.ros.cue_source import CueSource
 from vil3drel.ros.goals import Goal, Goals, Question
 from vil3drel.ros.node import StackNode
@@ -34,6 +36,7 @@ from vil3drel.ros.subscription import BURST
 WAITING_GOALS = limits.Limit(32, "waiting goals")  # each is asked again about every new scene
 SHOWN_CHARACTERS = 200  # of a refused sentence, which may be megabytes long
 CORES_PER_THREAD = 4
+SHUTTING_DOWN = "the grounder is shutting down"
 NOT_YET = (Status.NOT_FOUND.value, Status.NO_SCENE.value)
 
 
@@ -67,6 +70,7 @@ class GrounderNode(StackNode):
         self._scenes = SceneSource(self, settings.fixed_frame, self._on_scene)
         self._outlet = AnswerOutlet(self, self._scenes, settings.max_age_s)
         self._cues = CueSource(self, self._scenes, self._talk.cues, settings.ros4hri, self._on_cues)
+        self._backlog = Backlog(self)
         self._goals = Goals(self, self._on_goal, self._on_timeout)
         # rclpy serves subscriptions in the order of their making, so an utterance is known before its query.
         self.listen(msg.Utterance, "utterance", lambda message: setattr(self, "_utterance", message))
@@ -87,31 +91,44 @@ class GrounderNode(StackNode):
 
     def close(self) -> None:
         for goal in self._goals.active():
-            self._goals.finish(goal, _refusal(goal.answer.sentence, "the grounder is shutting down"))
+            self._goals.finish(goal, _refusal(goal.answer.sentence, SHUTTING_DOWN))
+        self._backlog.close(SHUTTING_DOWN)
         self._goals.flush()
 
     def _on_query(self, message: String) -> None:
         said, self._utterance = self._utterance, None
         spoken = (stamp_s(said.start), stamp_s(said.end)) if said and said.sentence == message.data else None
+        self._backlog.add(partial(self._hear, message.data, spoken), partial(self._refuse, message.data, None))
+
+    def _on_goal(self, goal: Goal) -> None:
+        self._backlog.add(partial(self._begin, goal), partial(self._refuse, goal.handle.request.sentence, goal))
+
+    def _refuse(self, sentence: str, goal: Goal | None, cause: str) -> None:
+        self._send(_refusal(sentence, cause), goal)
+
+    def _hear(self, sentence: str, spoken: tuple[float, float] | None) -> None:
         goal = self._listener()
-        question = self._question(message.data, goal.conversation if goal else "", spoken)
+        question = self._question(sentence, goal.conversation if goal else "", spoken)
         if goal:
             self._pursue(goal, question)
         else:
             self._send(self._ask(question))
 
-    def _on_goal(self, goal: Goal) -> None:
-        request = goal.handle.request
-        if len(self._goals.open) > WAITING_GOALS.most:
+    def _begin(self, goal: Goal) -> None:
+        sentence = goal.handle.request.sentence
+        if len(self._goals.open) >= WAITING_GOALS.most:
             goal.deadline_s = 0.0
-        if request.sentence or time.monotonic() >= goal.deadline_s:
-            self._pursue(goal, self._question(request.sentence, goal.conversation))
+        if goal.handle.is_cancel_requested or not (sentence or time.monotonic() >= goal.deadline_s):
+            self._goals.hold(goal)
+        else:
+            self._pursue(goal, self._question(sentence, goal.conversation))
 
     def _pursue(self, goal: Goal, question: Question) -> None:
         goal.question, answer = question, self._ask(question)
         may_wait = answer.status in NOT_YET and not answer.refused and time.monotonic() < goal.deadline_s
         # A follow-up such as "the green one" can fail in its dialogue and yet fit something alone. That is final.
         if may_wait and not self._has_appeared(question):
+            self._goals.hold(goal)
             self._goals.report(goal, answer)
         else:
             self._send(answer, goal)
@@ -130,6 +147,7 @@ class GrounderNode(StackNode):
 
     def _on_scene(self, scene: Scene | None) -> None:
         if scene is None:
+            self._backlog.flush()
             self._talk.forget()
             self._outlet.forget_target()
             return
@@ -188,7 +206,10 @@ class GrounderNode(StackNode):
         if goal:
             answer.conversation_id = goal.handle.request.conversation_id
             self._goals.finish(goal, answer)
-        self._outlet.publish(answer)
+            self._backlog.afterwards(partial(self._outlet.publish, answer))  # the goal's client has its result first
+        else:
+            self._backlog.flush()
+            self._outlet.publish(answer)
         self._answered, self._latency_s = self._answered + 1, answer.elapsed_s
 
     def _save_request(self, request: Store.Request, response: Store.Response) -> str:

@@ -33,8 +33,8 @@ def init(arguments: list[str]) -> None:
 class StackNode(Node):
     """Override `health` to fill in /diagnostics, and `close` to stop threads."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name, namespace=NAMESPACE)
+    def __init__(self, name: str, **options: bool) -> None:
+        super().__init__(name, namespace=NAMESPACE, **options)
         self._listeners: list[MatchedSubscription] = []
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._logged: dict[str, float] = {}
