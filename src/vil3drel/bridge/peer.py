@@ -1,5 +1,6 @@
 """Unity's end of ML-Agents, in Python. Any ML-Agents client can drive a `World` through it."""
 
+from concurrent.futures import Future
 from typing import Any, Protocol
 
 import grpc
@@ -8,7 +9,7 @@ from vil3drel.bridge import wire
 from vil3drel.bridge.communicator import LOOPBACK, PeerError
 from vil3drel.bridge.host import Mailbox
 from vil3drel.bridge.mlagents import EXCHANGE, GRPC_OPTIONS, OK, Message
-from vil3drel.bridge.sensors import encode_frame
+from vil3drel.bridge.sensors import CODERS, encode_frame
 from vil3drel.bridge.snapshot import Snapshot
 from vil3drel.core.frame import Frame
 
@@ -57,7 +58,7 @@ class _Agent:
         self._mailbox = Mailbox()
         # Every client sends analytics, which are left unread.
         self._channels = SideChannelManager([self._mailbox, RawBytesChannel(Analytics.CHANNEL_ID)])
-        self._encoded: dict[str, tuple[Frame, list[Any]]] = {}
+        self._encoded: dict[str, tuple[Frame, Future[list[Any]]]] = {}
         self._introduced = False
 
     def obey(self, order: Any) -> Any:
@@ -78,8 +79,9 @@ class _Agent:
         observations = output.rl_output.agentInfos[BEHAVIOUR].value.add().observations
         for view, frame in snapshot.frames.items():
             if view not in self._encoded or self._encoded[view][0] is not frame:  # a still view is encoded once
-                self._encoded[view] = frame, encode_frame(view, frame, *self._format)
-            observations.extend(self._encoded[view][1])
+                self._encoded[view] = frame, CODERS.submit(encode_frame, view, frame, *self._format)
+        for view in snapshot.frames:
+            observations.extend(self._encoded[view][1].result())
         self._mailbox.send(wire.encode_state(snapshot))
         output.rl_output.side_channel = bytes(self._channels.generate_side_channel_messages())
         return message

@@ -5,6 +5,7 @@ Depth is either one channel of metres, or, to survive PNG, millimetres as 256 * 
 """
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import cv2
@@ -19,6 +20,7 @@ from vil3drel.inputs.images import decode_colour_file, depth_in_metres
 
 SENSORS = tuple(f"{view}_{kind}" for view in VIEWS for kind in ("color", "depth"))
 _FLOATS, _PNG = 0, 1  # CompressionTypeProto
+CODERS = ThreadPoolExecutor(len(VIEWS))  # PNG takes most of a step, and needs no GIL
 
 
 def encode_frame(view: str, frame: Frame, channels_first: bool, png: bool = True) -> list[Any]:
@@ -43,7 +45,8 @@ def decode_views(observations: Iterable[Any]) -> dict[str, tuple[Array, Array]]:
     named = {observation.name: observation for observation in observations}
     if missing := [name for name in SENSORS if name not in named]:
         raise InputError(f"the agent has no sensor {', '.join(missing)}. It has: {', '.join(named) or 'none'}")
-    return {view: (_bytes(named[f"{view}_color"]), _depth(named[f"{view}_depth"])) for view in VIEWS}
+    images = CODERS.map(lambda view: (_bytes(named[f"{view}_color"]), _depth(named[f"{view}_depth"])), VIEWS)
+    return dict(zip(VIEWS, images, strict=True))
 
 
 def _depth(observation: Any) -> Array:
