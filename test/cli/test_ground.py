@@ -2,13 +2,17 @@
 
 import hashlib
 import json
+import shutil
+import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+import vil3drel
 from vil3drel import Box, Cues, Grounder, Scene, SceneObject
 from vil3drel.cli.main import main
 from vil3drel.grounding.dialogue import take_turn
@@ -115,3 +119,21 @@ def test_only_a_damaged_download_is_removed(tmp_path):
     whole.write_bytes(b"weights")
     cut.write_bytes(b"more")
     assert remove_damaged_downloads(["some/model"], tmp_path) == [cut] and list(blobs.iterdir()) == [whole]
+
+
+def test_a_damaged_compiled_routine_is_made_again(tmp_path):
+    script = tmp_path / "use.py"
+    script.write_text(
+        "from vil3drel.pipeline.cache_repair import mending_numba\n"
+        "from vil3drel.pipeline.standoff import _gap\n"
+        "import numpy\n"
+        "print(mending_numba(lambda: _gap(3.0, 0.0, numpy.array([0, 0, 1, 1, 1, 0.0]))))\n"
+    )
+    package = shutil.copytree(
+        Path(vil3drel.__file__).parent, tmp_path / "vil3drel", ignore=shutil.ignore_patterns("__pycache__", "assets")
+    )
+    for damaged in (False, True):
+        done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+        assert (done.stdout, "damaged" in done.stderr) == ("2.0\n", damaged)
+        (compiled,) = package.rglob("*.nbc")
+        compiled.write_bytes(compiled.read_bytes()[:100])

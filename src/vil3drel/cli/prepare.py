@@ -1,6 +1,5 @@
 """`vil3drel prepare`."""
 
-import pickle
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -21,7 +20,7 @@ def command(
     from vil3drel.grounding.grounder import Grounder
     from vil3drel.networks.grounder.weights import find_weights, read_config
     from vil3drel.perception.perceiver import Perceiver
-    from vil3drel.pipeline.cache_repair import remove_compiled_routines, remove_damaged_downloads
+    from vil3drel.pipeline.cache_repair import mending_numba, remove_damaged_downloads
     from vil3drel.pipeline.rehearsal import rehearse
 
     config = shared.perception_config(device=device, namer=namer, segmenter=segmenter, detector=detector)
@@ -37,12 +36,7 @@ def command(
 
     print("Perception...", flush=True)
     perceiver = Perceiver(config)
-    try:
-        scene = rehearse(perceiver)
-    except (EOFError, pickle.UnpicklingError):
-        print("Removed damaged compiled routines.", flush=True)
-        remove_compiled_routines()
-        scene = rehearse(perceiver)
+    scene = mending_numba(lambda: rehearse(perceiver))
     for model in models:
         print(f"Grounder {model}...", flush=True)
         Grounder(model, device).ground(scene, "the red box")

@@ -1,8 +1,14 @@
 """Finds cached files that are damaged, and removes them so that they are fetched or compiled again."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+import logging
+import pickle
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
 
 BLOCK_BYTES = 2**22
 SHA1_DIGITS, SHA256_DIGITS = 40, 64
@@ -19,10 +25,15 @@ def remove_damaged_downloads(models: Iterable[str], cache: Path | None = None) -
     return damaged
 
 
-def remove_compiled_routines() -> None:
-    """Numba stops at a cache file that is cut short, where it could compile again."""
-    for path in _numba_files():
-        path.unlink()
+def mending_numba(call: Callable[[], Result]) -> Result:
+    """Numba stops at a cache file that a power cut has left short, where it could compile again."""
+    try:
+        return call()
+    except (EOFError, pickle.UnpicklingError):
+        log.warning("Some compiled routines are damaged, and are compiled again.")
+        for path in _numba_files():
+            path.unlink(missing_ok=True)
+        return call()
 
 
 def _numba_files() -> Iterator[Path]:

@@ -66,6 +66,7 @@ def load_input(
             source = source.parent
         elif source.suffix.lower() == ".json" and not source.is_dir():
             return Loaded(read_table(source))
+    from vil3drel.pipeline.cache_repair import mending_numba
     from vil3drel.pipeline.playback import play
 
-    return Loaded(*play(source, perception, options or InputOptions(), progress))
+    return Loaded(*mending_numba(lambda: play(source, perception, options or InputOptions(), progress)))

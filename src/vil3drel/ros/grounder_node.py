@@ -19,6 +19,7 @@ from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.grounding.grounder import Grounder
 from vil3drel.inputs.messages import stamp_s
 from vil3drel.networks.runtime import MAX_THREADS
+from vil3drel.pipeline.cache_repair import mending_numba
 from vil3drel.pipeline.conversation import Conversations
 from vil3drel.pipeline.record import Request, save_request
 from vil3drel.pipeline.standoff import standoff_pose
@@ -60,7 +61,7 @@ class GrounderNode(StackNode):
         super().__init__("grounder")
         self._settings = settings = declare(self, GrounderSettings())
         self._grounder = Grounder(settings.model, settings.device, settings.threads or _spare_cores())
-        _warm_up(self._grounder)
+        mending_numba(partial(_warm_up, self._grounder))
         self._talk = Conversations(self._grounder, settings.max_age_s, settings.question_timeout_s)
         self._rate = limits.QueryRate(limits.Limit(settings.max_queries_per_s, limits.QUERY_RATE.unit))
         self._utterance: msg.Utterance | None = None

@@ -12,6 +12,7 @@ from vil3drel.core.errors import InputError
 from vil3drel.inputs.detections import scene_from_detections
 from vil3drel.perception.config import NO_MODEL, PerceptionConfig
 from vil3drel.perception.perceiver import Perceiver
+from vil3drel.pipeline.cache_repair import mending_numba
 from vil3drel.pipeline.rehearsal import rehearse
 from vil3drel.pipeline.stream import SceneStream, StreamConfig
 from vil3drel.ros.camera_input import CameraInput, published_cameras
@@ -54,7 +55,8 @@ class PerceptionNode(StackNode):
         self._perceiver = Perceiver(declare(self, PerceptionConfig()))
         self._perceiver.warm_up()
         # Otherwise the first frames would wait for Numba. The networks are slow, and need no rehearsal.
-        rehearse(Perceiver(replace(self._perceiver.config, namer=NO_MODEL, segmenter=NO_MODEL, detector=NO_MODEL)))
+        geometry = Perceiver(replace(self._perceiver.config, namer=NO_MODEL, segmenter=NO_MODEL, detector=NO_MODEL))
+        mending_numba(lambda: rehearse(geometry))
         self._tree = listen_to_tf(self)
         body = dict(zip(settings.body_frames, settings.body_radii_m, strict=True))
         self._stream = SceneStream(self._perceiver, StreamConfig(body=body), tree=self._tree, background=True)
