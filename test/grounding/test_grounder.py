@@ -108,6 +108,20 @@ def test_prohibitions_and_chatter_give_no_box(grounder, sentence, cues):
     assert answer.candidates and not any(each.score for each in answer.candidates)
 
 
+@pytest.mark.parametrize("cues", [None, pointing(BOWL)])
+def test_a_remark_about_a_thing_gives_no_box(grounder, cues):
+    remarks = ["Thank you, that one is perfect", "thanks that one is perfect", "thanks for the bowl", "nice bowl"]
+    remarks += ["That's a nice bowl!", "careful, the bowl is hot", "this one works", "that one looks good to me"]
+    remarks += ["that one's great", "I already have the bowl", "I bought this bowl yesterday", "you found the bowl"]
+    assert [said for said in remarks if outcome(grounder.ground(SCENE, said, cues)) is not Status.NOT_FOUND] == []
+
+
+def test_a_request_may_come_with_a_remark(grounder):
+    requests = ["the bowl is empty, take it", "the kettle is hot, now the bowl", "thanks for the mug, get the bowl"]
+    requests += ["thanks, the bowl", "the bowl that is empty", "the bowl is blue", "the bowl I washed"]
+    assert [said for said in requests if outcome(grounder.ground(SCENE, said)) != BOWL] == []
+
+
 def test_replies_name_what_tells_objects_apart(grounder):
     assert grounder.ground(SCENE, "the bowl").reply == "The blue bowl."
     assert grounder.ground(SCENE, "the mug").reply in ("The red mug or the white one?", "The white mug or the red one?")
@@ -189,6 +203,8 @@ ASKED, NONE = Status.AMBIGUOUS, Status.NOT_FOUND
         [("the red mug", RED_MUG), ("no, the white one", WHITE_MUG)],
         [("the red mug", RED_MUG), ("no", ASKED), ("yes", WHITE_MUG)],
         [("the red mug", RED_MUG), ("ok", NONE)],
+        [("the red mug", RED_MUG), ("thank you, that one is perfect", NONE, pointing(RED_MUG))],
+        [("the mug", ASKED), ("the red one is fine", RED_MUG)],
         [("the red mug", RED_MUG), ("that was the wrong one", ASKED), ("no", NONE)],
         [("the red mug", RED_MUG), ("no thanks", NONE)],
         [("where is the bowl?", BOWL), ("bring it here", BOWL)],

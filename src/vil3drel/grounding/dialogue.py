@@ -12,7 +12,8 @@ from vil3drel.grounding.decision import FITS
 from vil3drel.grounding.grounder import Grounder, Verdict
 from vil3drel.language.descriptions import ORDINALS, Description
 from vil3drel.language.mentions import content_words, first_noun, is_bare, mentions_a_thing
-from vil3drel.language.utterance import ORDER, Perspective, Utterance, plain_words, read_utterance
+from vil3drel.language.remarks import read_request
+from vil3drel.language.utterance import ORDER, Perspective, Utterance, plain_words
 
 _YES = re.compile(r"(?:(?:yes|yeah|yep|yup|correct|exactly|sure|ok|okay|thats (?:it|right|the one)|please) ?)+")
 _OTHER = re.compile(r"(?:(?:no|nope|not|wrong|other|another|different|thats|is|was) ?)*")
@@ -56,7 +57,7 @@ def take_turn(
     grounder: Grounder, scene: Scene, sentence: str, people: Sequence[Cues], last: Exchange | None
 ) -> tuple[Verdict, Exchange | None]:
     """The verdict on `sentence`, and what it leaves open. A sentence that does not answer `last` is a new request."""
-    heard = read_utterance(sentence)
+    heard = read_request(sentence)
     verdict = last and _follow_up(grounder, scene, sentence, heard, people, last)
     if last and verdict:
         return verdict, _carried_on(last, verdict)

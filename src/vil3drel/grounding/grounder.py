@@ -20,7 +20,8 @@ from vil3drel.grounding.scorer import WordScorer
 from vil3drel.grounding.stage import Stage
 from vil3drel.language.descriptions import Description, describe, tell_apart
 from vil3drel.language.mentions import is_bare, mentions_a_thing, only_refers_back
-from vil3drel.language.utterance import Utterance, plain_words, read_utterance
+from vil3drel.language.remarks import read_request
+from vil3drel.language.utterance import Utterance, plain_words
 
 CANDIDATES = 5
 # Options are counted among this many of the likeliest objects.
@@ -84,7 +85,7 @@ class Grounder:
     ) -> Verdict:
         """`ground` for a dialogue, which may supply its own reading of the sentence and the ids still in question."""
         start = time.perf_counter()
-        utterance = utterance or read_utterance(sentence)
+        utterance = utterance or read_request(sentence)
         if scene is None:
             return Verdict(Answer(sentence, Status.NO_SCENE, replies.NO_DATA))
         if not scene.objects:
@@ -106,6 +107,8 @@ class Grounder:
         elif not (bare or mentions_a_thing(utterance.wanted) or mentions_a_thing(utterance.wanted, stage.names)):
             scores, decision = np.zeros_like(scores), Decision(Status.NOT_FOUND)
             reply = replies.REFUSED if utterance.rejected else replies.NO_MENTION
+        elif utterance.remark and among is None:  # after a question, "the red one is fine" is an answer
+            scores, decision, reply = np.zeros_like(scores), Decision(Status.NOT_FOUND), replies.NO_REQUEST
         elif bare and among is None:
             decision, reply = _by_gesture_alone(stage, belief, decision, speakers)
         if utterance.several and decision.status is Status.OK:

@@ -19,24 +19,24 @@ class Perspective(Enum):
 LONG_DESCRIPTION_WORDS = 10
 
 
-def _any_of(words: str) -> str:
+def any_of(words: str) -> str:
     return "(?:" + "|".join(word.replace("_", " ") for word in words.split()) + ")"
 
 
-ARTICLE = _any_of("the a an that this those these my your his her our their")
-MOVE = _any_of("put place move set drop pour throw stack hang lay")
-ORDER = _any_of(f"take get grab pick bring hand give pass fetch find show use lift open go touch want need {MOVE}")
-_SIDE = _any_of("left right front back side end view viewpoint perspective point_of_view")
-_BESIDE = _any_of("of behind near nearest nearer closest closer beside by from before facing next_to close_to")
+ARTICLE = any_of("the a an that this those these my your his her our their")
+MOVE = any_of("put place move set drop pour throw stack hang lay")
+ORDER = any_of(f"take get grab pick bring hand give pass fetch find show use lift open go touch want need {MOVE}")
+_SIDE = any_of("left right front back side end view viewpoint perspective point_of_view")
+_BESIDE = any_of("of behind near nearest nearer closest closer beside by from before facing next_to close_to")
 
-_CLAUSE_END = re.compile(r"[,;:!?]|\.(?!\d)| - |(?<!thing) but |(?= (?:and not|rather than|instead of|except) )")
-_NEGATION = _any_of(
+CLAUSE_END = re.compile(r"[,;:!?]|\.(?!\d)| - |(?<!thing) but |(?= (?:and not|rather than|instead of|except) )")
+_NEGATION = any_of(
     "dont donot dnot don_t not never cannot cant wont shouldnt mustnt didnt no_need no_longer "
     "avoid ignore forget skip leave except "
     "without_touching anything_but everything_but rather_than instead_of stay_away keep_away keep_off hands_off "
     "neither quit"
 )
-_HALT = _any_of("stop halt cancel abort freeze never_mind nevermind forget_it forget_that no_thanks no_thank_you")
+_HALT = any_of("stop halt cancel abort freeze never_mind nevermind forget_it forget_that no_thanks no_thank_you")
 _FORBIDS = re.compile(rf"\b(?:{_NEGATION}|{_HALT})\b(?! sign| ?watch)")
 _ENDS_IN_HALT = re.compile(rf"(?<!door )(?<!bus )(?<!\bthe )\b{_HALT}(?: that| it| please| now)*$")
 _HARMLESS = re.compile(
@@ -65,7 +65,7 @@ _SELF_CONTAINED = re.compile(rf"(?:no |and )?not|except|rather|instead|{_HALT}(?
 _TAKES_BACK = re.compile(rf"\b(?:{ORDER}|leave|forget) (?:it|that)(?: up| alone)?$")
 _CORRECTION = re.compile(rf"^.*\b(?:no wait|wait no|i mean|i meant|no actually|sorry) (?={ARTICLE} (?!(?:\w+ )?one\b))")
 # With no noun of its own, "what is behind the mug" would be taken to ask for the mug.
-_PLACE = _any_of("to on in at left right next behind under above below between beside near by closest nearest")
+_PLACE = any_of("to on in at left right next behind under above below between beside near by closest nearest")
 _WHAT_IS = re.compile(rf"\bwhat(?:ever)?(?:s| is) (?=(?:just |directly )?{_PLACE}\b)")
 
 _MINE = re.compile(rf"\bmy (?:own |far )?{_SIDE}|\b(?:{_BESIDE}|(?:nearest|closest|closer) to) me\b|\b(?:as|where) i")
@@ -78,9 +78,9 @@ _SHOWS_A_PLACE = re.compile(
     rf"\b{MOVE}\b.* (?:on|onto|in|into|to|under|there|here|by|near|beside|behind)\b"
     r"|\bthe .* (?:of|to|on|in|under|by|near|beside|behind) (?:this|that)\b"
 )
-_ALL = _any_of("both all every each everything several a_few a_couple")
-_NUMBER = _any_of("two three four five six 2 3 4 5 6")
-_PREAMBLE = _any_of(
+_ALL = any_of("both all every each everything several a_few a_couple")
+_NUMBER = any_of("two three four five six 2 3 4 5 6")
+_PREAMBLE = any_of(
     "um uh hey ok okay so now no yes robot please can could would will you i id like to me us up just mean where are"
 )
 _SEVERAL = re.compile(
@@ -97,7 +97,8 @@ class Utterance:
     """`wanted` is the part that asks for something, in plain words, and `rejected` holds the parts that forbid.
 
     `deictic` means that it leans on a gesture ("that mug"), and `shows_place` that the gesture may be at
-    something other than the target: "put the mug there", "the mug next to that".
+    something other than the target: "put the mug there", "the mug next to that". A `remark` only
+    comments on a thing.
     """
 
     wanted: str
@@ -106,6 +107,7 @@ class Utterance:
     deictic: bool = False
     shows_place: bool = False
     several: bool = False
+    remark: bool = False
 
 
 def plain_words(text: str) -> str:
@@ -147,7 +149,7 @@ def _split_off_prohibitions(sentence: str) -> tuple[str, tuple[str, ...]]:
     wanted: list[str] = []
     rejected: list[str] = []
     reaching = False
-    for punctuated in _CLAUSE_END.split(sentence):
+    for punctuated in CLAUSE_END.split(sentence):
         for clause in filter(None, _NEXT_CLAUSE.split(_DISMISSES.sub(r"\1 ", plain_words(punctuated)))):
             opening = _FIRST_PHRASE.split(_HARMLESS.sub("", clause), maxsplit=1)[0]
             if _FORBIDS.search(opening) or _FORBIDS_AFTER.search(clause):
