@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from vil3drel.core.geometry import Array
 from vil3drel.core.scene import Scene
 from vil3drel.grounding.fusion import Words
 from vil3drel.language.utterance import plain_words
@@ -52,6 +53,11 @@ def heeding_noun(words: Words, scene: Scene, noun: str) -> Words:
     ratios = (listed + DOUBT) / (words.named + DOUBT)
     total = float(words.meant @ ratios) + words.nothing + 1e-12
     return Words(words.meant * ratios / total, words.nothing / total, np.minimum(words.fits * ratios, 1), listed)
+
+
+def bearing(scene: Scene, noun: str) -> Array:
+    """Each object's probability of bearing the noun, by the catalogue."""
+    return np.array([sum(p * (_truth(noun, name) or 0.0) for name, p in item.names) for item in scene.objects], float)
 
 
 @lru_cache(maxsize=2**16)

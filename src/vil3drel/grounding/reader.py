@@ -1,7 +1,9 @@
 """Runs the network once for each point of view that a sentence may have been spoken from."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,19 +11,24 @@ from vil3drel.core.cues import Cues
 from vil3drel.core.geometry import Array, as_vector
 from vil3drel.core.layout import Viewpoint
 from vil3drel.core.scene import Scene
+from vil3drel.grounding.contradiction import unless_miscoloured, unless_misplaced
+from vil3drel.grounding.counting import SEEN_FROM_SOMEWHERE, counted
 from vil3drel.grounding.fusion import Words
-from vil3drel.grounding.nouns import heeding_noun
+from vil3drel.grounding.nouns import bearing, heeding_noun
 from vil3drel.grounding.scorer import WordScorer
 from vil3drel.grounding.stage import Stage
+from vil3drel.language.claims import COLOUR, read_colour, read_count, read_place
 from vil3drel.language.mentions import NOUNS, content_words, first_noun
 from vil3drel.language.utterance import ARTICLE, Perspective, Utterance
 
 # How often "that one" means something that perception has not found.
 UNSEEN = 0.15
+# How many times as likely a landmark that nothing is named as was missed, rather than misnamed.
+WITHOUT_LANDMARK = 3
 # Each thing that a sentence rules out costs a run of the network.
 MAX_REJECTED = 4
 # A sentence made only of these and of nouns reads the same from every side.
-_VIEWLESS = re.compile("red|orange|yellow|green|blue|purple|pink|brown|beige|black|white|gr[ae]y|big|large|small|tall")
+_VIEWLESS = re.compile(f"{COLOUR}|big|large|small|tall")
 _ONE = re.compile(r"\bone\b")
 _REJECTED_THING = re.compile(rf"(?:(?<=not )(on|in|under|by|near|next to|beside|behind) )?\b{ARTICLE} .*")
 
@@ -50,11 +57,8 @@ class Reader:
             noun, text = said_before, _ONE.sub(said_before, text, count=1)  # "not the red mug, the white one"
         readings = []
         for viewpoint in _viewpoints(stage, utterance, speaker):
-            words = self._score(stage.scene, text, viewpoint, shares)
-            if noun != "one":
-                named, words = words.named, heeding_noun(words, stage.scene, noun)
-                if gestured:  # the gesture vouches for a doubtful name, so either opinion of the noun will do
-                    words = replace(words, named=np.maximum(named, words.named))
+            hear = partial(self._hear, stage.scene, noun, viewpoint, shares, gestured)
+            words = _checked(hear, stage, text, utterance.wanted, noun, viewpoint)
             for clause in utterance.rejected[:MAX_REJECTED] if utterance.wanted else ():
                 if thing := _REJECTED_THING.search(clause):
                     # In "the mug, not the red one" and "the mug, not on the tray", what is ruled out is a mug.
@@ -62,6 +66,16 @@ class Reader:
                     words = words.keeping(1 - self._score(stage.scene, ruled_out, viewpoint, shares).fits)
             readings.append(words)
         return readings
+
+    def _hear(
+        self, scene: Scene, noun: str, viewpoint: Viewpoint | None, shares: Array | None, gestured: bool, text: str
+    ) -> Words:
+        words = self._score(scene, text, viewpoint, shares)
+        if noun == "one":
+            return words
+        heeded = heeding_noun(words, scene, noun)
+        # The gesture vouches for a doubtful name, so either opinion of the noun will do.
+        return replace(heeded, named=np.maximum(words.named, heeded.named)) if gestured else heeded
 
     def _score(self, scene: Scene, words: str, viewpoint: Viewpoint | None, shares: Array | None) -> Words:
         if shares is None:
@@ -76,6 +90,23 @@ class Reader:
         meant, fits, named = np.zeros((3, len(shares)))
         meant[kept], fits[kept], named[kept] = scores.meant, scores.fits, scores.named
         return Words(meant, scores.nothing, fits, named).keeping(shares)
+
+
+def _checked(
+    hear: Callable[[str], Words], stage: Stage, text: str, wanted: str, noun: str, viewpoint: Viewpoint | None
+) -> Words:
+    """The network's reading of `text`, corrected where the sentence has a form that can be checked exactly."""
+    level = viewpoint and viewpoint.levelled(stage.scene.gravity)
+    if (count := read_count(wanted, noun)) and (viewpoint or count.quantity not in SEEN_FROM_SOMEWHERE):
+        return counted(hear(count.among), count, stage.layout, level)
+    words = unless_miscoloured(hear(text), read_colour(wanted, noun), stage.scene)
+    if (place := read_place(wanted, noun, stage.names)) is None:
+        return words
+    landmarks = [bearing(stage.scene, landmark) for landmark in place.landmarks]
+    if all(shares.any() for shares in landmarks):
+        return unless_misplaced(words, place.relation, landmarks, stage.layout, level)
+    # A landmark that was not seen tells nothing apart, though the network may take another thing for it.
+    return words if noun == "one" else Words.mean([words, *[hear(place.subject)] * WITHOUT_LANDMARK])
 
 
 def _viewpoints(stage: Stage, utterance: Utterance, speaker: Cues | None) -> list[Viewpoint | None]:

@@ -2,6 +2,8 @@
 
 import colorsys
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
 
 # The upper end of each hue's range, in degrees.
 _HUES = ((14, "red"), (40, "orange"), (70, "yellow"), (170, "green"), (258, "blue"), (300, "purple"), (340, "pink"))
@@ -29,6 +31,17 @@ def colour_name(rgb: Sequence[float]) -> str:
     if name == "red" and saturation < 0.42:
         return "pink" if value > 0.6 else "brown"
     return name
+
+
+@lru_cache(maxsize=4096)
+def might_be_called(rgb: tuple[float, float, float], word: str) -> bool:
+    """Whether anyone might use the word for the surface, in a somewhat different light."""
+    hue, saturation, value = colorsys.rgb_to_hsv(*rgb)
+    variants = (
+        colorsys.hsv_to_rgb((hue + turn / 360) % 1, min(1, saturation * richer), min(255, value * brighter))
+        for turn, richer, brighter in product((-25, 0, 25), (0.6, 1, 2.5), (0.55, 1, 2))
+    )
+    return not told_apart(colour_name(rgb), word) or word in map(colour_name, variants)
 
 
 def told_apart(first: str, second: str) -> bool:
