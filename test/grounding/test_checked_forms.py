@@ -30,6 +30,7 @@ ROW = table(
     ("mug", 1.45, -0.25, WHITE, 0.105),
     ("mug", 0.85, -0.5, RED, 0.16),
 )
+PAIR = table(("mug", 1.1, 0.3, RED, 0.1), ("mug", 1.1, -0.2, BLACK, 0.1))
 APART = table(("kettle", 1.1, 0.6, WHITE, 0.2), ("mug", 1.1, -0.6, BLACK, 0.1), ("bowl", 1.4, 0.3, RED, 0.15))
 
 
@@ -44,6 +45,11 @@ APART = table(("kettle", 1.1, 0.6, WHITE, 0.2), ("mug", 1.1, -0.6, BLACK, 0.1), 
         (ROW, "the second biggest mug", 1),
         (ROW, "the second closest mug to me", 2),
         (ROW, "the medium-sized mug", 4),
+        (ROW, "the last mug from the left", 5),
+        (ROW, "the last mug on the left", 1),
+        (ROW, "the last mug", "ambiguous"),
+        (PAIR, "the mug to the right of the red mug", 2),
+        (PAIR, "the mug to the right of the black mug", "not_found"),
         (ROW, "the sixth mug from the left", "not_found"),
         (ROW, "the second mug", "ambiguous"),
         (ROW, "the white mug next to the banana", "ambiguous"),

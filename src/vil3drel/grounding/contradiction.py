@@ -10,7 +10,7 @@ import numpy as np
 
 from vil3drel.core.geometry import Array
 from vil3drel.core.layout import Layout, Viewpoint
-from vil3drel.core.scene import Scene
+from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.grounding.fusion import Words
 from vil3drel.language.colours import might_be_called
 from vil3drel.language.relations import FAILS, HOLDS, Relations
@@ -29,6 +29,8 @@ def unless_misplaced(
 ) -> Words:
     """`landmarks` has, for each one mentioned, every object's probability of being it."""
     best = int(words.meant.argmax())
+    if any(shares[best] > SURE_LANDMARK and np.count_nonzero(shares) == 1 for shares in landmarks):
+        return _doubted(words)  # it is the landmark itself
     landmarks = [np.where(np.arange(len(shares)) == best, 0, shares) for shares in landmarks]
     groups = [np.flatnonzero(shares > POSSIBLE_LANDMARK) for shares in landmarks]
     if min(shares.max() for shares in landmarks) < SURE_LANDMARK or max(map(len, groups)) > MOST_LANDMARKS:
@@ -47,11 +49,14 @@ def unless_misplaced(
 
 
 def unless_miscoloured(words: Words, colour: str, scene: Scene) -> Words:
-    """A printed thing may be called by a colour that covers little of it, so only a plain one is ever doubted."""
-    colours = scene.objects[int(words.meant.argmax())].colours
-    shares = [share for _, share in colours]
-    plain = colour and colours and max(shares) >= PLAIN_SHARE * sum(shares)
-    return _doubted(words) if plain and not any(might_be_called(rgb, colour) for rgb, _ in colours) else words
+    return _doubted(words) if colour and miscoloured(scene.objects[int(words.meant.argmax())], colour) else words
+
+
+def miscoloured(item: SceneObject, colour: str) -> bool:
+    """A printed thing may be called by a colour that covers little of it, so only a plain one is ever ruled out."""
+    shares = [share for _, share in item.colours]
+    plain = bool(shares) and max(shares) >= PLAIN_SHARE * sum(shares)
+    return plain and not any(might_be_called(rgb, colour) for rgb, _ in item.colours)
 
 
 def _doubted(words: Words) -> Words:

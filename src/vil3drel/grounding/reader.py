@@ -11,7 +11,7 @@ from vil3drel.core.cues import Cues
 from vil3drel.core.geometry import Array, as_vector
 from vil3drel.core.layout import Viewpoint
 from vil3drel.core.scene import Scene
-from vil3drel.grounding.contradiction import unless_miscoloured, unless_misplaced
+from vil3drel.grounding.contradiction import miscoloured, unless_miscoloured, unless_misplaced
 from vil3drel.grounding.counting import SEEN_FROM_SOMEWHERE, counted
 from vil3drel.grounding.fusion import Words
 from vil3drel.grounding.nouns import bearing, heeding_noun
@@ -104,6 +104,9 @@ def _checked(
         return words
     landmarks = [bearing(stage.scene, landmark) for landmark in place.landmarks]
     if all(shares.any() for shares in landmarks):
+        for shares, landmark, colour in zip(landmarks, place.landmarks, place.colours, strict=True):
+            if colour and landmark == noun:  # "the mug left of the red mug"
+                shares[[i for i in np.flatnonzero(shares) if miscoloured(stage.scene.objects[i], colour)]] = 0
         return unless_misplaced(words, place.relation, landmarks, stage.layout, level)
     # A landmark that was not seen tells nothing apart, though the network may take another thing for it.
     return words if noun == "one" else Words.mean([words, *[hear(place.subject)] * WITHOUT_LANDMARK])

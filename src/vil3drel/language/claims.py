@@ -10,7 +10,7 @@ from vil3drel.language.utterance import ARTICLE, MOVE
 MIDDLE = 0
 COLOUR = "red|orange|yellow|green|blue|purple|pink|brown|beige|black|white|gr[ae]y"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-_NTH = rf"(?P<nth>{'|'.join(_ORDINALS)}|[1-9]\d?(?:st|nd|rd|th))"
+_NTH = rf"(?P<nth>{'|'.join(_ORDINALS)}|last|[1-9]\d?(?:st|nd|rd|th))"
 # Each word for the start of an order: the quantity, and 1 if it rises from there.
 _ORDERS = {
     word: (quantity, sign)
@@ -75,11 +75,12 @@ class Count:
 
 @dataclass(frozen=True)
 class Place:
-    """What `subject` describes stands in `relation` to things with the `landmarks` nouns."""
+    """What `subject` describes stands in `relation` to things with the `landmarks` nouns, and those `colours`."""
 
     subject: str
     relation: str
     landmarks: tuple[str, ...]
+    colours: tuple[str, ...]
 
 
 def split_at_noun(words: str, noun: str) -> tuple[str, str] | None:
@@ -114,7 +115,9 @@ def read_count(words: str, noun: str) -> Count | None:
     among = f"the {' '.join(phrase)}{after['place'] or ''}"
     if not (word := rank["nth"]):
         return Count(among, MIDDLE, "volume", (1,))
-    nth = _ORDINALS.index(word) + 1 if word in _ORDINALS else int(word[:-2])
+    nth = 1 if word == "last" else _ORDINALS.index(word) + 1 if word in _ORDINALS else int(word[:-2])
+    if start and word == "last":  # the last on the left is the leftmost, and the last from the left the rightmost
+        return Count(among, 1, _ORDERS[start][0], (_ORDERS[start][1] * (-1 if side and "from" in side[0] else 1),))
     if start:
         return Count(among, nth, _ORDERS[start][0], (_ORDERS[start][1],))
     return Count(among, nth, "rightward", (1, -1)) if noun != "one" else None
@@ -136,4 +139,4 @@ def read_place(words: str, noun: str, names: Container[str]) -> Place | None:
     )
     if not plain or len(nouns) != (2 if link.lastgroup == "between" else 1):
         return None
-    return Place(parts[0], str(link.lastgroup), nouns)
+    return Place(parts[0], str(link.lastgroup), nouns, tuple(map(read_colour, phrases, nouns)))
