@@ -38,6 +38,8 @@ from vil3drel.world.catalogue import CATALOGUE
 # A taught or user-detected name takes at most this much, so that "the box" still finds the pill box.
 OWN_NAME_SHARE = 0.7
 MIN_OWN_NAME = 0.1
+# The detector is there for furniture, which a smaller share of the image than this does not hold.
+DETECTION_SHARE = 0.15
 
 T = TypeVar("T")
 
@@ -75,7 +77,8 @@ class Perceiver:
         patches = find_patches(view.surfels, view.surfaces)
         segments = segments_of(view, find_instances(view.surfels, view.surfaces, patches))
         sketch = sketch_of(view, frame.color, segments, patches)
-        detections = self._detector.detect(frame.color) if self._detector else []
+        roomy = known is None or known.mean() < 1 - DETECTION_SHARE
+        detections = self._detector.detect(frame.color) if self._detector and roomy else []
         choices = select(propose(self._segmenter.read(frame.color), sketch, detections, known), sketch)
         return replace(describe(*lift(view, segments, choices)), refined=True)
 

@@ -30,6 +30,7 @@ CLEAR_QUALITY = 0.78
 SAME_IOU = 0.8
 # A region is not prompted when this share of it is known already.
 KNOWN_SHARE = 0.8
+KNOWN_BOX_SHARE = 0.9
 
 # Three points and their kinds.
 Prompt = tuple[list[tuple[float, float]], list[int]]
@@ -74,6 +75,9 @@ def propose(
         flat = labels.ravel()
         return labels * (np.bincount(flat, skipped.ravel()) < KNOWN_SHARE * np.bincount(flat))[labels]
 
+    def allowed(for_all: int) -> int:
+        return round(for_all * (1 - skipped.mean()))
+
     def ask(prompts: list[Prompt]) -> list[list[Proposal]]:
         if not prompts:
             return []
@@ -90,17 +94,22 @@ def propose(
             if best.quality >= CLEAR_QUALITY:
                 unexplained[best.mask] = 0
 
-    corners = [detection.corners * (MASK_SHAPE[::-1] * 2) for detection in detections]
+    boxed = {detection: skipped[_pixels_in(_corners(detection))] for detection in detections}
+    detections = [detection for detection, known in boxed.items() if known.sum() <= KNOWN_BOX_SHARE * known.size]
+    corners = [_corners(detection) for detection in detections]
     for detection, box, answers in zip(detections, corners, ask([_box(*box) for box in corners]), strict=True):
         whole = max(answers, key=lambda answer: answer.quality + _share_of_box(answer, box))
         if whole.area >= MIN_AREA_PX and whole.quality >= MIN_DETECTED_QUALITY:
             whole.detection = detection
             _add(proposals, whole)
-    collect(_boxes(unknown(sketch.things))[:MAX_BOX_PROMPTS] + _boxes(unknown(sketch.markings()))[:MAX_MARKING_PROMPTS])
-    collect(_points(unknown(sketch.patches), MAX_PATCH_PROMPTS))
-    for _ in range(POINT_ROUNDS):
+    collect(
+        _boxes(unknown(sketch.things))[:MAX_BOX_PROMPTS]
+        + _boxes(unknown(sketch.markings()))[: allowed(MAX_MARKING_PROMPTS)]
+    )
+    collect(_points(unknown(sketch.patches), allowed(MAX_PATCH_PROMPTS)))
+    for _ in range(allowed(POINT_ROUNDS)):
         collect(_gaps(unexplained))
-    collect(_rough(proposals)[:MAX_SECOND_PROMPTS])
+    collect(_rough(proposals)[: allowed(MAX_SECOND_PROMPTS)])
     return proposals
 
 
@@ -124,10 +133,18 @@ def _box(left: float, top: float, right: float, bottom: float) -> Prompt:
     return [(left, top), (right, bottom), (0, 0)], [2, 3, -1]
 
 
-def _share_of_box(proposal: Proposal, box: Array) -> float:
+def _corners(detection: Detection) -> Array:
+    return detection.corners * (MASK_SHAPE[::-1] * 2)
+
+
+def _pixels_in(box: Array) -> tuple[slice, slice]:
     left, top, right, bottom = box.round().astype(int)
-    inside = np.count_nonzero(proposal.mask[top:bottom, left:right])
-    return (2 * inside - proposal.area) / max((right - left) * (bottom - top), 1)
+    return slice(top, bottom), slice(left, right)
+
+
+def _share_of_box(proposal: Proposal, box: Array) -> float:
+    inside = proposal.mask[_pixels_in(box)]
+    return (2 * np.count_nonzero(inside) - proposal.area) / max(inside.size, 1)
 
 
 def _clearance(mask: Array) -> Array:

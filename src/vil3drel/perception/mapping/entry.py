@@ -8,8 +8,9 @@ import numpy as np
 from vil3drel.core.box import Box
 from vil3drel.core.geometry import Array, Vector, transform_points, yaw_to_quaternion
 from vil3drel.core.scene import UNNAMED, SceneObject
-from vil3drel.perception.boxes import fit_bounds
+from vil3drel.perception.boxes import completed, fit_bounds
 from vil3drel.perception.mapping.votes import NameVotes
+from vil3drel.perception.surfels import compiled
 
 # The columns of a sample. Colour is NaN where it is unknown; MISSES counts the frames in a row that saw through it.
 XYZ, NORMAL, RGB, MISSES = slice(0, 3), slice(3, 6), slice(6, 9), 9
@@ -26,7 +27,7 @@ class Entry:
     `solid` means that depth alone has told it from its support. `hits` and `doubts` count the keyframes that saw it as
     an object of its own, and those that did not. `frames` counts all the views of it, and `strikes` the latest ones
     that saw its place empty. `viewpoint` and `heading` are the camera's when it last grew. The box takes in
-    `hidden`, a place that furniture of its name must reach, though no view has shown it.
+    `hidden`, the places that a thing of its name must reach, though no view has shown them.
     """
 
     id: int
@@ -101,8 +102,7 @@ class Entry:
 
     def move(self, matrix: Array) -> None:
         """The box stays upright, whatever small tilt the move has."""
-        self.samples[:, XYZ] = transform_points(matrix, self.points)
-        self.samples[:, NORMAL] = self.samples[:, NORMAL] @ matrix[:3, :3].T
+        _move_samples(self.samples, matrix)
         self.viewpoint = transform_points(matrix, self.viewpoint)
         self.hidden = None if self.hidden is None else transform_points(matrix, self.hidden)
         yaw = self.yaw + math.atan2(matrix[1, 0], matrix[0, 0])
@@ -125,8 +125,22 @@ class Entry:
         if len(self.samples) >= 3:
             self.refit(self.bottom if self.support else np.inf)
 
+    def hide(self, places: Array | None) -> None:
+        if places is not None or self.hidden is not None:
+            self.hidden = places
+            self.refit(self.bottom if self.support else np.inf)
+
     def refit(self, foot: float) -> None:
         self.box = _fit_box(self.samples, foot, self.hidden)
+
+
+@compiled
+def _move_samples(samples: Array, matrix: Array) -> None:
+    for sample in samples:
+        x, y, z, a, b, c = sample[0], sample[1], sample[2], sample[3], sample[4], sample[5]
+        for row in range(3):
+            sample[row] = matrix[row, 0] * x + matrix[row, 1] * y + matrix[row, 2] * z + matrix[row, 3]
+            sample[3 + row] = matrix[row, 0] * a + matrix[row, 1] * b + matrix[row, 2] * c
 
 
 def joint_box(a: Entry, b: Entry) -> Box:
@@ -136,9 +150,9 @@ def joint_box(a: Entry, b: Entry) -> Box:
 def _fit_box(samples: Array, foot: float, hidden: Array | None = None) -> Box:
     """It reaches down to `foot`, where the object stands on something."""
     origin = samples[0, XYZ]  # single precision holds only what is near the origin
-    bounds = fit_bounds((samples[:, XYZ] - origin).astype(np.float32), samples[:, NORMAL])
-    if hidden is not None:
-        place = bounds.axes @ (hidden - origin)
+    points, normals = (samples[:, XYZ] - origin).astype(np.float32), samples[:, NORMAL]
+    bounds = fit_bounds(completed(points, normals).astype(np.float32), normals)
+    for place in () if hidden is None else (hidden - origin) @ bounds.axes.T:
         bounds.low, bounds.high = np.minimum(bounds.low, place), np.maximum(bounds.high, place)
     bounds.low[2] = min(bounds.low[2], foot - origin[2])
     return Box((origin + bounds.centre).tolist(), bounds.size.tolist(), yaw_to_quaternion(bounds.yaw))

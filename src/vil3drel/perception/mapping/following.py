@@ -1,5 +1,6 @@
 """What every frame does to the map, with no network: it confirms, clears and grows objects, and notices what is new."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.assembly import MOVED_ON_M, is_glimpse
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison, Evidence
+from vil3drel.perception.mapping.coverage import MUCH_NEARER
 from vil3drel.perception.mapping.entry import MISSES, Entry
 from vil3drel.perception.mapping.furniture import complete
 from vil3drel.perception.mapping.object_map import ObjectMap
@@ -25,6 +27,9 @@ MISSES_TO_CARVE = 3
 MAX_CARVED_SHARE = 0.7
 # The map settles on the mean of the poses that it was seen from, over about this many frames.
 SETTLING_FRAMES = 20
+# Until it has been seen in this many, an entry may be off by the error of the one pose that it was mapped from.
+SETTLED_FRAMES = 3
+ONE_POSE_ERROR_M = 0.1
 # A piece is new when the map lacks this share of it. A known object grows by any side of which it lacks the second.
 NOVEL_SHARE = 0.5
 GROWTH_SHARE = 0.15
@@ -33,8 +38,10 @@ MIN_NEW_ANGLE_RAD = np.radians(8)
 TURNED_AWAY_RAD = np.radians(10)
 # A piece that the image's edge cuts off is worth a keyframe only with others, since a better view may follow.
 CUT_OFF_NOVELTY = 0.3
-# One that stands on nothing, and fills under this share of the image, waits until the camera is nearer or at rest.
-SPECK_SHARE = 0.003
+# One that fills under this share of the image waits until the camera is nearer or at rest, unless it stands on
+# something within reach. Further off, a crop is a blur, and colour and depth disagree about where a thing is.
+SPECK_SHARE = 0.004
+REACH_M = 2.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +69,7 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
         if has_gone(entry, evidence):
             objects.depart(entry)
         elif evidence.present >= min(MIN_SAMPLES, len(entry.samples)) and evidence.present > evidence.empty:
-            if is_suspect(entry, evidence):
+            if is_suspect(entry, evidence, view):
                 novel.append(entry)
             else:
                 entry.last_seen = stamp
@@ -72,9 +79,9 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
     lately, objects.in_view = dict.fromkeys([*objects.in_view, *comparison.evidence]), list(comparison.evidence)
     _forget_glimpses(objects, view, [entry for entry in lately if _has_moved_on(view, entry)])
 
-    # What a keyframe passed over at its edge becomes new again once it is in full view.
+    # What a keyframe passed over, at its edge or far away, becomes new again once it is in full view.
     whole = [piece for piece in view.pieces if not (piece.cut_off or piece.surface)]
-    for entry in [entry for entry in seen if entry.clutter and entry.cut_off]:
+    for entry in [entry for entry in seen if entry.clutter and (entry.cut_off or _has_come_near(view, entry))]:
         if any(comparison.evidence[entry].share_in(piece) > 0.8 and piece.pixels > entry.pixels for piece in whole):
             objects.drop(entry)
 
@@ -85,12 +92,15 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
             covered = planes if planes or piece.surface in (FLOOR, WALL) else covered
         if len(covered) == 1:
             seen[covered[0]], covered[0].solid = piece.id, True
+            if _is_rest_of(covered[0], piece):
+                covered[0].grow(piece)
+                continue
         if unknown[piece] < GROWTH_SHARE:
             continue
         if covered and _is_new_side(covered[0], piece, len(covered) == 1):
             piece.support = covered[0].support
             covered[0].grow(piece)
-        elif unknown[piece] >= NOVEL_SHARE and not (covered and piece.surface) and not _is_speck(piece, view):
+        elif unknown[piece] >= NOVEL_SHARE and not (covered and piece.surface) and not is_speck(piece, view):
             novel.append(piece)
     return Followed(view, seen, novel, _settle(objects, comparison, list(seen), newest_only))
 
@@ -113,22 +123,29 @@ def has_gone(entry: Entry, evidence: Evidence) -> bool:
     return len(entry.samples) < 3 or entry.carved > MAX_CARVED_SHARE * (entry.carved + len(entry.samples))
 
 
-def is_suspect(entry: Entry, evidence: Evidence) -> bool:
+def is_suspect(entry: Entry, evidence: Evidence, view: View) -> bool:
     """Depth cannot tell that a magazine was taken, or that a mug was swapped for a can. Their colour can."""
-    return not entry.clutter and evidence.recoloured
+    movable = not entry.clutter and max(entry.box.size) < 2 * sameness.MIN_FURNITURE_M
+    return evidence.recoloured and movable and view.range_to(entry) < REACH_M
 
 
 def _may_be_misplaced(entry: Entry, view: View) -> bool:
     """From far off, an empty place is no proof: a small thing, or a table's top, may show just beside it."""
-    if not (error_m := view.error_at(entry)):
+    error_m = view.error_at(entry)
+    if entry.frames < SETTLED_FRAMES and max(entry.box.size) > sameness.MIN_FURNITURE_M / 2 and not entry.clutter:
+        others = (piece for piece in view.pieces if piece.surface not in (FLOOR, WALL) and sameness.near(entry, piece))
+        if any(sameness.inside(entry, piece, ONE_POSE_ERROR_M) > 0.9 for piece in others):
+            return True
+    if not error_m:
         return False
     if entry.surface == TABLE:
         return any(piece.surface == TABLE and sameness.inside(piece, entry, error_m) > 0.5 for piece in view.pieces)
     return not entry.clutter and max(entry.box.size) < 2 * error_m
 
 
-def _is_speck(piece: Entry, view: View) -> bool:
-    return not piece.support and piece.pixels < SPECK_SHARE * view.observation.mask.size
+def is_speck(piece: Entry, view: View) -> bool:
+    within_reach = piece.support and view.range_to(piece) < REACH_M
+    return not within_reach and piece.pixels < SPECK_SHARE * view.observation.mask.size
 
 
 def _forget_glimpses(objects: ObjectMap, view: View, left: list[Entry]) -> None:
@@ -145,13 +162,24 @@ def _has_moved_on(view: View, entry: Entry) -> bool:
     return bool(moved_m > MOVED_ON_M or view.sensor_to_map[:3, 2] @ entry.heading < np.cos(TURNED_AWAY_RAD))
 
 
+def _has_come_near(view: View, entry: Entry) -> bool:
+    return view.range_to(entry) < min(REACH_M, MUCH_NEARER * math.dist(entry.box.center, entry.viewpoint))
+
+
+def _is_rest_of(entry: Entry, piece: Entry) -> bool:
+    """A mask may have held only a backpack's flap, where depth shows all of it."""
+    larger = math.prod(piece.box.size) > 2 * math.prod(entry.box.size)
+    grounds_it = bool(piece.support) and not (entry.support or entry.surface or piece.surface)
+    return larger and grounds_it and entry.votes.sureness >= sameness.SURE and sameness.gain(entry, piece) > 0
+
+
 def _is_new_side(entry: Entry, piece: Entry, alone: bool) -> bool:
     if piece.surface in (FLOOR, WALL) or (piece.surface and piece.surface == entry.surface):
         return True
     before, now = entry.viewpoint - entry.box.center, piece.viewpoint - entry.box.center
     turned = before @ now < np.cos(MIN_NEW_ANGLE_RAD) * np.linalg.norm(before) * np.linalg.norm(now)
     # From the same place, more of an object is more likely a second object that touches it.
-    if not alone or piece.surface or not (turned or entry.cut_off):
+    if not alone or piece.surface or not (turned or entry.cut_off) or sameness.is_worse_view(entry, piece):
         return False
     # An object's top shows from any side, so whatever is higher is something else.
     if piece.top > entry.top + NEW_SIDE_RISE_M + 0.1 * entry.box.size[2]:

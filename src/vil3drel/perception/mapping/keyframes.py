@@ -10,7 +10,7 @@ from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.assembly import assemble
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison
 from vil3drel.perception.mapping.entry import RGB, Entry
-from vil3drel.perception.mapping.following import NOVEL_SHARE, is_suspect
+from vil3drel.perception.mapping.following import NOVEL_SHARE, REACH_M, is_speck, is_suspect
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
 from vil3drel.perception.mapping.votes import NameVotes
@@ -43,8 +43,9 @@ class Plan:
 def plan_for(objects: ObjectMap, view: View) -> Plan | None:
     """For a view from a moving camera. None where the map has come to hold all that it shows."""
     comparison = Comparison(view, objects.near(view))
-    new = [piece for piece, share in comparison.unknown_shares().items() if share >= NOVEL_SHARE]
-    suspects = [entry for entry, evidence in comparison.evidence.items() if is_suspect(entry, evidence)]
+    unknown = comparison.unknown_shares()
+    new = [piece for piece in view.pieces if unknown[piece] >= NOVEL_SHARE and not is_speck(piece, view)]
+    suspects = [entry for entry, evidence in comparison.evidence.items() if is_suspect(entry, evidence, view)]
     if not (new or suspects):
         return None
     if (settled := objects.coverage.examined(view)) is None:
@@ -73,7 +74,8 @@ def worth_naming(objects: ObjectMap, view: View, settled: Array | None) -> set[i
     for piece in view.pieces:
         if fresh is not None and not piece.surface:
             glimpsed = piece.cut_off and piece.pixels < MIN_CUT_OFF_SHARE * mask.size
-            if glimpsed or fresh[piece.id] < FRESH_SHARE * piece.pixels:
+            blurred = is_speck(piece, view) and view.range_to(piece) > REACH_M
+            if glimpsed or blurred or fresh[piece.id] < FRESH_SHARE * piece.pixels:
                 continue
         known = _known_as(piece, comparison)
         if len(known) != 1:
@@ -190,9 +192,11 @@ def _judge_unseen(objects: ObjectMap, comparison: Comparison, shown: set[Entry],
     """Objects that are in plain view, and that the keyframe took for part of a table, floor or wall."""
     for entry, evidence in comparison.evidence.items():
         bare = evidence.bare >= max(3 * MIN_SAMPLES, 0.7 * evidence.present, 0.3 * len(entry.samples))
-        if bare and entry not in shown and not entry.clutter and (whole or evidence.recoloured):
+        suspect = is_suspect(entry, evidence, comparison.view) or (whole and evidence.recoloured)
+        if bare and entry not in shown and not entry.clutter and (whole or suspect):
             entry.doubts += 1
-            if evidence.recoloured or entry.doubts > entry.hits + 1:
+            as_near = comparison.view.range_to(entry) < sameness.FURTHER * math.dist(entry.box.center, entry.viewpoint)
+            if suspect or entry.doubts >= entry.hits + (0 if as_near else 2):
                 objects.depart(entry)
 
 
@@ -213,8 +217,11 @@ def _update(objects: ObjectMap, entries: list[Entry], piece: Entry, states: dict
     if not apart or piece.surface:
         piece.support = main.support
         main.votes = main.votes.joined(piece.votes)
+        if sameness.is_worse_view(piece, main):
+            main.samples = main.samples[:0]
+        if not (len(main.samples) and sameness.is_worse_view(main, piece)):
+            main.grow(piece)
         main.cut_off &= piece.cut_off
-        main.grow(piece)
         main.hits += 1
     main.last_seen = max(main.last_seen, piece.last_seen)
     return main

@@ -88,9 +88,9 @@ class ObjectMap:
         else:
             self._departed.append(entry)
 
-    def merge(self, a: Entry, b: Entry) -> Entry:
-        """Two of one name go on under the older id. Otherwise the smaller was a part, and its name and id go."""
-        kept, other = sorted((a, b), key=lambda entry: -float(np.linalg.norm(entry.box.size)))
+    def merge(self, a: Entry, b: Entry, by_size: bool = True) -> Entry:
+        """Two of one name go on under the older id. Otherwise the smaller, or else `b`, was a part of the other."""
+        kept, other = sorted((a, b), key=lambda entry: -by_size * float(np.linalg.norm(entry.box.size)))
         if alike(kept, other):
             kept.votes, (kept.id, other.id) = kept.votes.joined(other.votes), sorted((a.id, b.id))
         else:

@@ -25,6 +25,9 @@ MIN_FURNITURE_M = 0.5
 # An object that is seen somewhere new has its sides within this ratio of what they were, and its colour this near.
 MOVED_SIZE_RATIO = 1.5
 MOVED_COLOUR = 70
+# A view from this many times as far blurs a thing that is shorter than this share of the range.
+FURTHER = 1.2
+SMEARED_SHARE = 0.15
 
 
 def alike(a: Entry, b: Entry) -> bool:
@@ -70,6 +73,18 @@ def fit_together(a: Entry, b: Entry, either: bool = True) -> bool:
     return any(within) or a.votes.joined(b.votes).allows(box)
 
 
+def gain(entry: Entry, other: Entry) -> float:
+    """How much better the entry's size suits its name with the other than alone, in log odds."""
+    joint = joint_box(entry, other)
+    return entry.votes.suits(joint) - entry.votes.suits(entry.box) if entry.votes.allows(joint) else -math.inf
+
+
+def is_worse_view(entry: Entry, piece: Entry) -> bool:
+    """From further off, depth smears a small thing by more than its unseen side would add."""
+    before, now = (math.dist(entry.box.center, each.viewpoint) for each in (entry, piece))
+    return now > FURTHER * before and not entry.cut_off and max(entry.box.size) < SMEARED_SHARE * now
+
+
 def can_grow(entry: Entry, piece: Entry) -> bool:
     """By a piece that shows it. Cupboards may be longer than their name says, but a box cannot go round a corner."""
     seat = "seat" in entry.votes.kinds and entry.votes.sureness >= SURE
@@ -85,6 +100,8 @@ def same_plane(a: Entry, b: Entry) -> bool:
     if not a.surface or a.surface != b.surface:
         return False
     if a.surface == WALL:
+        if _is_set_in(a, b) or _is_set_in(b, a):
+            return False
         normal, other = (_unit(np.median(entry.samples[:, NORMAL], axis=0)) for entry in (a, b))
         nearest = a.points[np.square(a.points - b.box.center).sum(axis=1).argmin()]
         coplanar = abs(np.median((b.points - nearest) @ other)) < SAME_WALL_M
@@ -93,6 +110,12 @@ def same_plane(a: Entry, b: Entry) -> bool:
     if a.surface == TABLE:
         return step_m < SAME_TABLE_M and max(inside(a, b), inside(b, a)) > SAME_TABLE_SHARE
     return step_m < SAME_FLOOR_M
+
+
+def _is_set_in(entry: Entry, wall: Entry) -> bool:
+    """A door lies in the plane of its wall, but does not go on with it as a run of cupboards may."""
+    named = entry.label != WALL and entry.votes.sureness >= SURE and "cabinet" not in entry.votes.kinds
+    return named and not entry.votes.allows(joint_box(entry, wall))
 
 
 def same_place(a: Entry, b: Entry) -> bool:

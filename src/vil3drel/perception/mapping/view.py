@@ -80,9 +80,12 @@ class View:
             states, where = probe_image(local, depth_m, self.lens, slack_m, self.max_range_m)
         return states, self.observation.mask.ravel()[where] * (states == PRESENT), self._colours(where)
 
+    def range_to(self, entry: Entry) -> float:
+        return math.dist(entry.box.center, self.position)
+
     def error_at(self, entry: Entry) -> float:
         """How far off this view may place the entry. 0 where the entry was mapped from about as far away."""
-        range_m, mapped_from_m = (math.dist(entry.box.center, place) for place in (self.position, entry.viewpoint))
+        range_m, mapped_from_m = self.range_to(entry), math.dist(entry.box.center, entry.viewpoint)
         return FAR_ERROR_SHARE * range_m if range_m > max(NEAR_M, FURTHER * mapped_from_m) else 0.0
 
     def pixels_of(self, entry: Entry) -> tuple[slice, slice]:

@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+import numpy as np
+
 from vil3drel.core.box import Box
 from vil3drel.core.geometry import Vector
+from vil3drel.perception.priors import NAMES, size_fit
 from vil3drel.world.catalogue import CATALOGUE, Category
 
 Names = tuple[tuple[str, float], ...]
@@ -23,6 +26,7 @@ MAX_OVERSIZE = 1.4
 SIZE_NOISE_M = 0.02
 # With under this share of the typical largest face, it is no whole object of that name.
 MIN_FACE_SHARE = 0.3
+_INDEX = {name: index for index, name in enumerate(NAMES)}
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,11 @@ class NameVotes:
             or (category.placement == "floor" and box.size[2] < MIN_FACE_SHARE * category.size[2] - SIZE_NOISE_M)
             for category in likely
         )
+
+    def suits(self, box: Box) -> float:
+        """The log likelihood of this size, for the likely name that it suits best."""
+        fits = size_fit(np.array(box.size))
+        return max((float(fits[_INDEX[category.name]]) for category in self._likely()), default=0.0)
 
     def _likely(self) -> list[Category]:
         return [CATALOGUE[name] for name, p in self.names if p >= self.names[0][1] / 2 and name in CATALOGUE]
