@@ -6,7 +6,7 @@ import pytest
 from vil3drel.core.answer import Status
 from vil3drel.core.box import Box
 from vil3drel.core.scene import Scene, SceneObject
-from vil3drel.grounding.decision import decide
+from vil3drel.grounding.decision import Decision, decide
 from vil3drel.grounding.fusion import Belief, Words
 from vil3drel.grounding.nouns import heeding_noun
 
@@ -44,3 +44,8 @@ def test_a_label_from_outside_the_catalogue_is_left_to_the_network():
 @pytest.mark.parametrize(("named", "expected"), [(0.4, Status.OK), (1.0, Status.NOT_FOUND), (0, Status.NOT_FOUND)])
 def test_doubt_about_a_name_is_forgiven_and_a_wrong_colour_or_kind_is_not(named, expected):
     assert status(Words(np.array([0.35, 0.03]), 0.62, np.array([0.35, 0.0]), np.array([named, 0.0]))) is expected
+
+
+def test_a_thing_whose_name_hardly_fits_is_offered_and_not_given():
+    words = Words(np.array([0.35, 0.03]), 0.62, np.array([0.17, 0.0]), np.array([0.04, 0.0]))
+    assert decide(Belief.of_words(words), [0, 1]) == Decision(Status.NOT_FOUND, (0,))

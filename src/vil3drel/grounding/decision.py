@@ -14,7 +14,9 @@ FITS = 0.5
 # A thing that fits in all but its name, which perception often gets nearly right, needs less if it has no rival.
 MIN_MISNAMED = 0.28
 LEAD_MISNAMED = 2.5
-NAME_IN_DOUBT = (0.02, 0.6)
+NAME_IN_DOUBT = 0.6
+# Its name needs this much. With less it is more often the wrong thing, and is only offered, down to the second figure.
+NAME_FOR_A_BOX, NAME_FOR_A_QUESTION = 0.07, 0.02
 # No question is worth asking when "nothing" is this many times as likely as the best.
 HOPELESS = 3.0
 # A question offers what is at least this share as likely as the best.
@@ -39,12 +41,14 @@ def decide(belief: Belief, order: list[int]) -> Decision:
     offered = sum(scores[: len(options)])
     shown = () if belief.shown is None else (int(belief.shown.argmax()),)
 
-    misnamed = belief.shown is None and NAME_IN_DOUBT[0] < belief.words.named[order[0]] < NAME_IN_DOUBT[1]
-    if misnamed and best >= max(MIN_MISNAMED, LEAD_MISNAMED * runner_up):
-        return Decision(Status.OK, options[:1])
+    named = belief.words.named[order[0]]
+    unrivalled = belief.shown is None and best >= max(MIN_MISNAMED, LEAD_MISNAMED * runner_up)
+    misnamed = options[:1] if unrivalled and NAME_FOR_A_QUESTION < named < NAME_IN_DOUBT else ()
+    if misnamed and named >= NAME_FOR_A_BOX:
+        return Decision(Status.OK, misnamed)
     if belief.nothing > max(min(offered, HOPELESS * best), belief.conflict):
         clear = belief.shown is not None and belief.shown.max() >= MIN_SHOWN
-        return Decision(Status.NOT_FOUND, shown if clear else ())
+        return Decision(Status.NOT_FOUND, shown if clear else misnamed)
     if belief.shown is not None and belief.conflict > offered:
         said = int(belief.words.meant.argmax())
         pointed = int((belief.shown * (1 - belief.words.fits)).argmax())
