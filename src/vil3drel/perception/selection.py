@@ -39,7 +39,8 @@ FURNITURE = frozenset(("bed", "couch", "sofa", "chair", "bench", "table", "desk"
 # Each of two stacked things is at least this tall.
 MIN_STACKED_HEIGHT_M = 0.03
 HINGED = ("laptop",)
-# What depth found and no mask covers is kept from this size, in pixels of a mask.
+# What depth found and no mask covers is kept from this size, in pixels of a mask. A smaller thing must stand alone
+# on a table.
 MIN_LEFTOVER_PX = 40
 MAX_SLIVERS = 5
 _RING = np.ones((5, 5), np.uint8)
@@ -229,11 +230,21 @@ def _is_stacked(proposal: Proposal, whole: Proposal, region: Array, sketch: Sket
 def _leftovers(owner: Array, sketch: Sketch) -> list[Choice]:
     free = cv2.dilate((owner > 0).view(np.uint8), _RING[:3, :3]) == 0
     choices = []
-    for thing in np.flatnonzero(np.bincount(sketch.things[free]) >= MIN_AREA_PX).tolist():
+    for thing in np.flatnonzero(np.bincount(sketch.things[free]) >= MIN_AREA_PX / 2).tolist():
         whole = sketch.things == thing
-        if thing and _is_solid(whole & free, max(MIN_LEFTOVER_PX, 0.35 * np.count_nonzero(whole))):
+        area = np.count_nonzero(whole)
+        if thing and _is_solid(whole & free, max(MIN_LEFTOVER_PX, 0.35 * area)):
             choices.append(Choice(_proposal_like(whole & (owner == 0))))
+        elif thing and free[whole].all() and _is_on_table(whole, sketch):
+            choices.append(Choice(_proposal_like(whole), doubtful=True))
     return choices
+
+
+def _is_on_table(mask: Array, sketch: Sketch) -> bool:
+    around = np.flatnonzero(cv2.dilate(mask.view(np.uint8), _RING).view(bool) & ~mask)
+    label, share = _commonest(sketch.surfaces, around)
+    surface = sketch.segments[label - 1].surface
+    return share > 0.4 and surface is not None and surface.kind == TABLE
 
 
 def _slivers(owner: Array, sketch: Sketch) -> list[Choice]:

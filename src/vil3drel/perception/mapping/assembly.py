@@ -8,36 +8,28 @@ from scipy.spatial import KDTree
 from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.entry import Entry, joint_box
 from vil3drel.perception.mapping.furniture import complete
+from vil3drel.perception.mapping.glimpses import MOVED_ON_M, is_glimpse
 from vil3drel.perception.mapping.object_map import ObjectMap
+from vil3drel.perception.mapping.sameness import FAIRLY_SURE, VERY_SURE
 from vil3drel.perception.mapping.view import View
 from vil3drel.perception.mapping.votes import NameVotes
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 from vil3drel.perception.surfels import thinned
 from vil3drel.world.catalogue import CATALOGUE
 
-# How sure a name must be for the map to keep what the image's edge cut off, what floats, what may be a part, and what
-# rests on the floor or on another thing. A thing on a table is kept with no name at all.
-SURE_OF_GLIMPSE = 0.7
-SURE_OF_FLOATING = 0.7
-SURE_OF_WHOLE = 0.4
-SURE_OF_RESTING = 0.12
-MOVED_ON_M = 0.2
 # Two parts touch within this, plus this share of the larger one's length: thin joints often give no depth.
 TOUCH_M = 0.01
 TOUCH_SHARE = 0.08
 RESTING_M = 0.03
 # So much of a thin handle or stem may be missing between two pieces, if together they suit the name this much better.
-JOINT_M = 0.08
+JOINT_M = 0.06
+JOINT_SHARE = 0.35  # of the usual length, up to twice as much
 SIZE_GAIN = 0.7
 ON_A_FOOT = frozenset(("screen", "lamp", "plant"))
 FOOT_OFFSET_M = 0.1
 IN_SETS = frozenset(("footwear", "books"))
-# A loose thing that floats is on a shelf that no view showed, if it lies within this of some furniture's footprint.
-BY_FURNITURE_M = 0.2
-SURE_IN_MID_AIR = 0.9
-# What is this thick every way is no face, rim or handle of something else.
-BULKY_M = 0.13
-MIN_TABLE_HEIGHT_M = 0.15
+# A plane this close to a cupboard's box is its front, and no wall.
+FRONT_M = 0.1
 # Two pieces of furniture cannot each have this share of the other inside it.
 SAME_ROOM = 0.7
 
@@ -46,16 +38,13 @@ def assemble(objects: ObjectMap, view: View) -> None:
     """Small entries go first, so that a leg joins its chair before it can join the table above it."""
     near = objects.near(view)
     for entry in near:
-        if entry.surface == WALL != entry.label and entry.cut_off and entry.votes.sureness < SURE_OF_GLIMPSE:
+        if entry.surface == WALL != entry.label and entry.cut_off and entry.votes.sureness < VERY_SURE:
             entry.votes = NameVotes.of(((WALL, 1.0),))  # bare paint passes for a door or a wardrobe
     things = [entry for entry in near if not entry.clutter and entry.label not in (FLOOR, WALL)]
+    furniture = [entry for entry in things if "furniture" in entry.votes.kinds]
     for wall in [entry for entry in near if entry.label == WALL and not entry.clutter]:
-        if any(
-            sameness.inside(wall, thing, BY_FURNITURE_M / 2) > 0.9
-            for thing in things
-            if "furniture" in thing.votes.kinds
-        ):
-            objects.demote(wall)  # the front of a cupboard
+        if any(sameness.inside(wall, other, FRONT_M) > 0.9 for other in furniture):
+            objects.demote(wall)
     things.sort(key=lambda entry: float(np.linalg.norm(entry.box.size)))
     for index, part in enumerate(things):
         hosts = (host for host in things[index + 1 :] if sameness.near(part, host) and _belongs(part, host))
@@ -71,62 +60,22 @@ def assemble(objects: ObjectMap, view: View) -> None:
                 objects.demote(entry)
 
 
-def is_glimpse(entry: Entry, objects: ObjectMap) -> bool:
-    """Something that one view suggested, and that is not worth remembering once the camera has moved on."""
-    if entry.clutter or not entry.votes.views or entry.hits > entry.doubts + 2:
-        return False
-    if entry.surface:  # the lowest board of a shelf is no table
-        return entry.surface == TABLE and bool(entry.support) and entry.box.size[2] < MIN_TABLE_HEIGHT_M
-    sureness = entry.votes.sureness
-    below = objects.find(entry.support) if entry.support else None
-    if entry.cut_off:
-        on_table = below is not None and below.surface == TABLE
-        if sureness < (SURE_OF_WHOLE if on_table else SURE_OF_GLIMPSE) or entry.votes.dwarfs(entry.box):
-            return True
-        overgrown = not entry.votes.allows(entry.box) and min(entry.box.size) < 0.1 * max(entry.box.size)
-        return (overgrown and (entry.hidden is None or "cabinet" not in entry.votes.kinds)) or (
-            below is None and _is_loose(entry)
-        )
-    if below is None and min(entry.box.size) > BULKY_M:
-        return sureness < SURE_OF_WHOLE
-    if below is None:
-        return sureness < (
-            SURE_IN_MID_AIR if _is_loose(entry) and not _is_by_furniture(entry, objects) else SURE_OF_FLOATING
-        )
-    if below.surface == FLOOR:
-        return sureness < (
-            SURE_OF_GLIMPSE if _is_loose(entry) and not entry.solid else SURE_OF_RESTING
-        ) or entry.votes.dwarfs(entry.box)
-    return not below.surface and sureness < SURE_OF_RESTING
-
-
-def _is_by_furniture(entry: Entry, objects: ObjectMap) -> bool:
-    furniture = (other for other in objects.in_view if not other.clutter and "furniture" in other.votes.kinds)
-    return any(other.holds(np.array([[*entry.box.center[:2], other.top]]), BY_FURNITURE_M)[0] for other in furniture)
-
-
 def _stands_alone(entry: Entry) -> bool:
-    placed = entry.support or entry.label not in CATALOGUE or not _is_loose(entry)
+    placed = entry.support or entry.label not in CATALOGUE or not entry.votes.loose
     plausible = entry.label not in CATALOGUE or (entry.votes.allows(entry.box) and not entry.votes.dwarfs(entry.box))
     return bool(placed) and not entry.cut_off and entry.votes.sureness >= sameness.SURE and plausible
 
 
-def _is_loose(entry: Entry) -> bool:
-    return entry.label not in CATALOGUE or CATALOGUE[entry.label].placement == "surface"
-
-
 def _belongs(part: Entry, host: Entry) -> bool:
     furniture = max(host.box.size) > sameness.MIN_FURNITURE_M
+    if _is_rest_of(host, part):
+        return True
     if sameness.alike(part, host):
         # Small things of one name often stand against each other, so those must overlap.
         joined = _touch(part, host) if furniture else sameness.inside(part, host, 0.005) > 0.2
         return joined and (furniture or not _rests_on(part, host)) and sameness.fit_together(part, host)
-    if (
-        max(part.box.size) > sameness.MIN_FURNITURE_M
-        and min(sameness.inside(*pair) for pair in ((part, host), (host, part))) > SAME_ROOM
-    ):
-        return True
-    if _is_rest_of(host, part):
+    large = max(part.box.size) > sameness.MIN_FURNITURE_M
+    if large and min(sameness.inside(part, host), sameness.inside(host, part)) > SAME_ROOM:
         return True
     if part.surface == TABLE and "seat" in host.votes.kinds and sameness.inside(part, host, RESTING_M) > 0.6:
         return True  # its seat
@@ -136,30 +85,29 @@ def _belongs(part: Entry, host: Entry) -> bool:
     if sameness.rises_above(part, host) or host.votes.sureness < min(part.votes.sureness, sameness.SURE):
         return False
     # A chair's back may pass for a book, but a book by a shelf is a book.
-    whole_thing = part.votes.sureness >= SURE_OF_WHOLE and not part.votes.dwarfs(part.box) and _is_loose(part)
+    whole_thing = part.votes.sureness >= FAIRLY_SURE and not part.votes.dwarfs(part.box) and part.votes.loose
     if furniture and whole_thing and "seat" not in host.votes.kinds:
         return False
     if sameness.inside(part, host) > 0.85:
-        return not furniture or part.votes.sureness < SURE_OF_WHOLE or _touch(part, host)
+        return not furniture or part.votes.sureness < FAIRLY_SURE or _touch(part, host)
     much_smaller = max(part.box.size) < 0.7 * max(host.box.size) or part.votes.sureness < sameness.SURE
     return much_smaller and _touch(part, host) and host.votes.allows(joint_box(part, host))
 
 
 def _is_rest_of(entry: Entry, other: Entry) -> bool:
     """A hammer's head alone is too small for a hammer, a monitor needs its foot, and slippers come in pairs."""
-    if (
-        entry.surface
-        or other.surface
-        or entry.votes.sureness < sameness.SURE
-        or not sameness.near(entry, other, JOINT_M)
-    ):
+    if entry.surface or other.surface or entry.votes.sureness < FAIRLY_SURE or entry.label not in CATALOGUE:
         return False
-    if entry.votes.kinds & ON_A_FOOT and _is_foot(other, entry):
+    gap_m = max(JOINT_M, min(JOINT_SHARE * CATALOGUE[entry.label].size[0], 2 * JOINT_M))
+    if not sameness.near(entry, other, gap_m):
+        return False
+    if entry.votes.kinds & ON_A_FOOT and entry.votes.sureness >= sameness.SURE and _is_foot(other, entry):
         return True
-    pair = bool(IN_SETS & entry.votes.kinds & other.votes.kinds)
-    if not (pair or other.votes.sureness < sameness.SURE) or not _touch(other, entry, JOINT_M):
+    sets = IN_SETS & entry.votes.kinds
+    unclear = other.votes.sureness < (VERY_SURE if sets else sameness.SURE)
+    if not (unclear or sets & other.votes.kinds) or not _touch(other, entry, gap_m):
         return False
-    return sameness.gain(entry, other) > (0 if pair else SIZE_GAIN)
+    return sameness.gain(entry, other) > (0 if sets else SIZE_GAIN)
 
 
 def _is_foot(foot: Entry, top: Entry) -> bool:

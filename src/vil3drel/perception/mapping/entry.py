@@ -75,6 +75,10 @@ class Entry:
         return self.box.center[2] + self.box.size[2] / 2
 
     @property
+    def seen_from_m(self) -> float:
+        return math.dist(self.box.center, self.viewpoint)
+
+    @property
     def spacing_m(self) -> float:
         """About how far apart its samples are."""
         x, y, z = self.box.size

@@ -1,6 +1,7 @@
 """What every frame does to the map, with no network: it confirms, clears and grows objects, and notices what is new."""
 
 import math
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,11 @@ from scipy.spatial.transform import Rotation
 
 from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping import sameness
-from vil3drel.perception.mapping.assembly import MOVED_ON_M, is_glimpse
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison, Evidence
 from vil3drel.perception.mapping.coverage import MUCH_NEARER
 from vil3drel.perception.mapping.entry import MISSES, Entry
 from vil3drel.perception.mapping.furniture import complete
+from vil3drel.perception.mapping.glimpses import MOVED_ON_M, is_glimpse
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
@@ -26,7 +27,7 @@ MIN_JUDGED_SHARE = 0.3
 MISSES_TO_CARVE = 3
 MAX_CARVED_SHARE = 0.7
 # The map settles on the mean of the poses that it was seen from, over about this many frames.
-SETTLING_FRAMES = 20
+SETTLING_FRAMES = 40
 # Until it has been seen in this many, an entry may be off by the error of the one pose that it was mapped from.
 SETTLED_FRAMES = 3
 ONE_POSE_ERROR_M = 0.1
@@ -39,9 +40,10 @@ TURNED_AWAY_RAD = np.radians(10)
 # A piece that the image's edge cuts off is worth a keyframe only with others, since a better view may follow.
 CUT_OFF_NOVELTY = 0.3
 # One that fills under this share of the image waits until the camera is nearer or at rest, unless it stands on
-# something within reach. Further off, a crop is a blur, and colour and depth disagree about where a thing is.
+# something within reach.
 SPECK_SHARE = 0.004
-REACH_M = 2.4
+# What stands on a table and got no name is tried again once it fills this many times the pixels.
+LARGER_LOOK = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +81,8 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
     lately, objects.in_view = dict.fromkeys([*objects.in_view, *comparison.evidence]), list(comparison.evidence)
     _forget_glimpses(objects, view, [entry for entry in lately if _has_moved_on(view, entry)])
 
-    # What a keyframe passed over, at its edge or far away, becomes new again once it is in full view.
-    whole = [piece for piece in view.pieces if not (piece.cut_off or piece.surface)]
-    for entry in [entry for entry in seen if entry.clutter and (entry.cut_off or _has_come_near(view, entry))]:
-        if any(comparison.evidence[entry].share_in(piece) > 0.8 and piece.pixels > entry.pixels for piece in whole):
-            objects.drop(entry)
+    for entry in [entry for entry in seen if entry.clutter and _shows_better(entry, comparison)]:
+        objects.drop(entry)
 
     for piece in view.pieces:
         covered = [e for e in comparison.covered_by(piece) if e in seen and sameness.can_be_one(e, piece)]
@@ -126,7 +125,7 @@ def has_gone(entry: Entry, evidence: Evidence) -> bool:
 def is_suspect(entry: Entry, evidence: Evidence, view: View) -> bool:
     """Depth cannot tell that a magazine was taken, or that a mug was swapped for a can. Their colour can."""
     movable = not entry.clutter and max(entry.box.size) < 2 * sameness.MIN_FURNITURE_M
-    return evidence.recoloured and movable and view.range_to(entry) < REACH_M
+    return evidence.recoloured and movable and view.range_to(entry) < sameness.REACH_M
 
 
 def _may_be_misplaced(entry: Entry, view: View) -> bool:
@@ -144,7 +143,7 @@ def _may_be_misplaced(entry: Entry, view: View) -> bool:
 
 
 def is_speck(piece: Entry, view: View) -> bool:
-    within_reach = piece.support and view.range_to(piece) < REACH_M
+    within_reach = piece.support and view.range_to(piece) < sameness.REACH_M
     return not within_reach and piece.pixels < SPECK_SHARE * view.observation.mask.size
 
 
@@ -162,8 +161,17 @@ def _has_moved_on(view: View, entry: Entry) -> bool:
     return bool(moved_m > MOVED_ON_M or view.sensor_to_map[:3, 2] @ entry.heading < np.cos(TURNED_AWAY_RAD))
 
 
-def _has_come_near(view: View, entry: Entry) -> bool:
-    return view.range_to(entry) < min(REACH_M, MUCH_NEARER * math.dist(entry.box.center, entry.viewpoint))
+def _shows_better(clutter: Entry, comparison: Comparison) -> bool:
+    """What a keyframe passed over, at its edge or as a speck, becomes new again once it is in full view."""
+    view, evidence = comparison.view, comparison.evidence[clutter]
+    nearer = view.range_to(clutter) < MUCH_NEARER * clutter.seen_from_m
+    for piece in view.pieces:
+        if evidence.share_in(piece) > 0.8 and not (piece.cut_off or piece.surface):
+            on_table = view.observation.surfaces.get(piece.support) == TABLE and view.range_to(piece) < sameness.REACH_M
+            if clutter.cut_off or nearer:
+                return piece.pixels > clutter.pixels
+            return on_table and piece.pixels > LARGER_LOOK * clutter.pixels
+    return False
 
 
 def _is_rest_of(entry: Entry, piece: Entry) -> bool:
@@ -194,7 +202,8 @@ def _settle(objects: ObjectMap, comparison: Comparison, seen: list[Entry], newes
         return np.eye(4)
     back = np.linalg.inv(comparison.correction)
     if not newest_only:
-        share, pivot = 1 / min(SETTLING_FRAMES, max(2, *(entry.frames for entry in seen))), comparison.view.position
+        frames = statistics.median(entry.frames for entry in seen)  # the floor is old even where the rest is new
+        share, pivot = 1 / min(SETTLING_FRAMES, max(2, frames)), comparison.view.position
         shift = back[:3, :3] @ pivot + back[:3, 3] - pivot
         back[:3, :3] = Rotation.from_rotvec(share * Rotation.from_matrix(back[:3, :3]).as_rotvec()).as_matrix()
         back[:3, 3] = pivot + share * shift - back[:3, :3] @ pivot

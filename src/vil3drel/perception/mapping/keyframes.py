@@ -10,7 +10,7 @@ from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.assembly import assemble
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison
 from vil3drel.perception.mapping.entry import RGB, Entry
-from vil3drel.perception.mapping.following import NOVEL_SHARE, REACH_M, is_speck, is_suspect
+from vil3drel.perception.mapping.following import NOVEL_SHARE, is_speck, is_suspect
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
 from vil3drel.perception.mapping.votes import NameVotes
@@ -74,7 +74,7 @@ def worth_naming(objects: ObjectMap, view: View, settled: Array | None) -> set[i
     for piece in view.pieces:
         if fresh is not None and not piece.surface:
             glimpsed = piece.cut_off and piece.pixels < MIN_CUT_OFF_SHARE * mask.size
-            blurred = is_speck(piece, view) and view.range_to(piece) > REACH_M
+            blurred = is_speck(piece, view) and view.range_to(piece) > sameness.REACH_M
             if glimpsed or blurred or fresh[piece.id] < FRESH_SHARE * piece.pixels:
                 continue
         known = _known_as(piece, comparison)
@@ -195,8 +195,9 @@ def _judge_unseen(objects: ObjectMap, comparison: Comparison, shown: set[Entry],
         suspect = is_suspect(entry, evidence, comparison.view) or (whole and evidence.recoloured)
         if bare and entry not in shown and not entry.clutter and (whole or suspect):
             entry.doubts += 1
-            as_near = comparison.view.range_to(entry) < sameness.FURTHER * math.dist(entry.box.center, entry.viewpoint)
-            if suspect or entry.doubts >= entry.hits + (0 if as_near else 2):
+            as_near = comparison.view.range_to(entry) < sameness.FURTHER * entry.seen_from_m
+            sunk = as_near and evidence.empty >= MIN_SAMPLES
+            if suspect or sunk or entry.doubts >= entry.hits + (0 if as_near else 2):
                 objects.depart(entry)
 
 

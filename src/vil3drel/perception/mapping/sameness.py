@@ -9,7 +9,7 @@ from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 from vil3drel.perception.surfels import thinned
 
 ALIKE = 0.5  # of `NameVotes.likeness`
-SURE = 0.55  # of `NameVotes.sureness`
+BARELY_SURE, FAIRLY_SURE, SURE, VERY_SURE, CERTAIN = 0.12, 0.4, 0.55, 0.7, 0.9  # of `NameVotes.sureness`
 MARGIN_M = 0.02
 # Two views of one plane differ by up to this much; a step or a second shelf differs by more.
 SAME_FLOOR_M = 0.12
@@ -25,9 +25,13 @@ MIN_FURNITURE_M = 0.5
 # An object that is seen somewhere new has its sides within this ratio of what they were, and its colour this near.
 MOVED_SIZE_RATIO = 1.5
 MOVED_COLOUR = 70
-# A view from this many times as far blurs a thing that is shorter than this share of the range.
+# A view from this many times as far blurs a thing that is shorter than this share of the range, and beyond this
+# range, anything.
 FURTHER = 1.2
 SMEARED_SHARE = 0.15
+FAR_M = 3.5
+# Beyond this, a small thing's crop is a blur, and colour and depth disagree about where it is.
+REACH_M = 2.4
 
 
 def alike(a: Entry, b: Entry) -> bool:
@@ -80,9 +84,10 @@ def gain(entry: Entry, other: Entry) -> float:
 
 
 def is_worse_view(entry: Entry, piece: Entry) -> bool:
-    """From further off, depth smears a small thing by more than its unseen side would add."""
+    """From further off, depth smears a thing by more than its unseen side would add."""
     before, now = (math.dist(entry.box.center, each.viewpoint) for each in (entry, piece))
-    return now > FURTHER * before and not entry.cut_off and max(entry.box.size) < SMEARED_SHARE * now
+    smeared = now > FAR_M or (not entry.cut_off and max(entry.box.size) < SMEARED_SHARE * now)
+    return now > FURTHER * before and smeared and not entry.surface
 
 
 def can_grow(entry: Entry, piece: Entry) -> bool:

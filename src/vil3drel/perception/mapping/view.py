@@ -85,7 +85,7 @@ class View:
 
     def error_at(self, entry: Entry) -> float:
         """How far off this view may place the entry. 0 where the entry was mapped from about as far away."""
-        range_m, mapped_from_m = self.range_to(entry), math.dist(entry.box.center, entry.viewpoint)
+        range_m, mapped_from_m = self.range_to(entry), entry.seen_from_m
         return FAR_ERROR_SHARE * range_m if range_m > max(NEAR_M, FURTHER * mapped_from_m) else 0.0
 
     def pixels_of(self, entry: Entry) -> tuple[slice, slice]:

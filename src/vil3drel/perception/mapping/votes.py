@@ -75,6 +75,15 @@ class NameVotes:
             word for name, _ in self.names[:1] for word in (name, *(CATALOGUE[name].kinds if name in CATALOGUE else ()))
         }
 
+    @property
+    def placement(self) -> str:
+        """Where a thing of the best name belongs. One that the catalogue lacks is taken to stand on a surface."""
+        return next((CATALOGUE[name].placement for name, _ in self.names[:1] if name in CATALOGUE), "surface")
+
+    @property
+    def loose(self) -> bool:
+        return self.placement == "surface"
+
     def likeness(self, other: "NameVotes") -> float:
         """The Bhattacharyya coefficient over families of names: 1 for the same distribution, 0 for none in common."""
         ours, theirs = self._families, other._families
