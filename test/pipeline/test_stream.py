@@ -140,6 +140,28 @@ def test_a_moving_camera_spends_the_networks_only_on_what_it_has_not_examined():
     assert skipped[0] is None and old > 0.7 and new == 0
 
 
+def test_a_thing_that_its_keyframe_missed_is_tried_again_from_nearer():
+    class Blind(Perceiver):
+        def name(self, observation, ids):
+            kept = [item for item in observation.scene.objects if seeing or box_iou(item.box, RED[0]) < 0.3]
+            return super().name(replace(observation, scene=replace(observation.scene, objects=kept)), ids)
+
+    robot, seeing = Robot(Blind(GEOMETRY)), False
+    ids_of([BLUE, GREEN], robot.look(eyes=[(0, -1.4, 1.5)]))
+    seeing = True
+    ids_of(THINGS, robot.look(eyes=[FRONT] * 2))
+
+
+def test_a_change_of_colour_far_off_takes_no_keyframe_from_a_moving_camera():
+    def keyframes_after(range_m):
+        robot, crate = Robot(), Box((0, 0, 0.85), (0.3, 0.3, 0.3))
+        for rgb, x in (((200, 30, 30), 0), ((30, 200, 200), 0.05)):
+            robot.look([(crate, rgb)], [(x, -range_m, 1.6)])
+        return robot.stream.keyframe_count
+
+    assert (keyframes_after(1.2), keyframes_after(2.8)) == (2, 1)
+
+
 def test_locate_gives_points_and_the_support():
     robot = Robot()
     located = robot.stream.locate(ids_of(THINGS, robot.look())[0])

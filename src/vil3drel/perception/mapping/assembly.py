@@ -13,6 +13,7 @@ from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.sameness import FAIRLY_SURE, VERY_SURE
 from vil3drel.perception.mapping.view import View
 from vil3drel.perception.mapping.votes import NameVotes
+from vil3drel.perception.parts import STACKABLE
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 from vil3drel.perception.surfels import thinned
 from vil3drel.world.catalogue import CATALOGUE
@@ -27,6 +28,7 @@ JOINT_SHARE = 0.35  # of the usual length, up to twice as much
 SIZE_GAIN = 0.7
 ON_A_FOOT = frozenset(("screen", "lamp", "plant"))
 FOOT_OFFSET_M = 0.1
+TOP_SHARE = 0.4  # of the body's volume
 IN_SETS = frozenset(("footwear", "books"))
 # A plane this close to a cupboard's box is its front, and no wall.
 FRONT_M = 0.1
@@ -80,7 +82,8 @@ def _belongs(part: Entry, host: Entry) -> bool:
     if part.surface == TABLE and "seat" in host.votes.kinds and sameness.inside(part, host, RESTING_M) > 0.6:
         return True  # its seat
     side_by_side = not furniture and part.support == host.support and sameness.inside(part, host, 0.01) < 0.3
-    if _stands_alone(part) or _rests_on(part, host) or side_by_side:
+    on_another = furniture and part.support and host.support not in (0, part.support) and part.votes.loose
+    if _stands_alone(part) or _rests_on(part, host) or side_by_side or (on_another and "seat" not in host.votes.kinds):
         return False
     if sameness.rises_above(part, host) or host.votes.sureness < min(part.votes.sureness, sameness.SURE):
         return False
@@ -103,11 +106,22 @@ def _is_rest_of(entry: Entry, other: Entry) -> bool:
         return False
     if entry.votes.kinds & ON_A_FOOT and entry.votes.sureness >= sameness.SURE and _is_foot(other, entry):
         return True
+    if _is_top_of(other, entry):
+        return True
     sets = IN_SETS & entry.votes.kinds
     unclear = other.votes.sureness < (VERY_SURE if sets else sameness.SURE)
     if not (unclear or sets & other.votes.kinds) or not _touch(other, entry, gap_m):
         return False
     return sameness.gain(entry, other) > (0 if sets else SIZE_GAIN)
+
+
+def _is_top_of(top: Entry, body: Entry) -> bool:
+    """Nothing is put down on a kettle or a fan, so what shows there is its own lid or handle."""
+    upright = max(body.box.size[:2]) < 1.5 * body.box.size[2] < sameness.MIN_FURNITURE_M * 1.5
+    bears_things = not upright or body.votes.kinds & {*STACKABLE, "furniture"}
+    unclear = top.votes.sureness < sameness.SURE or sameness.alike(body, top)
+    small = math.prod(top.box.size) < TOP_SHARE * math.prod(body.box.size)
+    return top.support == body.id and not bears_things and unclear and small and body.votes.allows(joint_box(body, top))
 
 
 def _is_foot(foot: Entry, top: Entry) -> bool:

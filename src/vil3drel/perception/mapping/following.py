@@ -165,6 +165,8 @@ def _shows_better(clutter: Entry, comparison: Comparison) -> bool:
     """What a keyframe passed over, at its edge or as a speck, becomes new again once it is in full view."""
     view, evidence = comparison.view, comparison.evidence[clutter]
     nearer = view.range_to(clutter) < MUCH_NEARER * clutter.seen_from_m
+    if nearer and clutter.seen_from_m > sameness.FAR_M:
+        return True
     for piece in view.pieces:
         if evidence.share_in(piece) > 0.8 and not (piece.cut_off or piece.surface):
             on_table = view.observation.surfaces.get(piece.support) == TABLE and view.range_to(piece) < sameness.REACH_M

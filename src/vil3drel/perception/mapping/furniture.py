@@ -61,8 +61,9 @@ def _rest_on_furniture(entry: Entry, others: list[Entry]) -> bool:
     x, y, _ = entry.box.center
     for other in others:
         large = max(other.box.size[:2]) > max(sameness.MIN_FURNITURE_M / 2, *entry.box.size[:2])
-        level = abs(other.top - entry.bottom) < ON_TOP_M and other.label not in (FLOOR, WALL)
-        if large and level and other.holds(np.array([[x, y, other.box.center[2]]]), 0)[0]:
+        if not large or other.label in (FLOOR, WALL) or not other.holds(np.array([[x, y, other.box.center[2]]]), 0)[0]:
+            continue
+        if abs((sameness.level(other) if other.surface == TABLE else other.top) - entry.bottom) < ON_TOP_M:
             entry.support = entry.support or other.id
             return True
     return False
@@ -124,7 +125,9 @@ def _deepen(entry: Entry, floor: Entry, view: View, tables: list[Entry]) -> None
     free = [np.mean(view.probe(np.linspace(middle, end[0], 8)[2:], 0.0)[0] == EMPTY) for end in ends]
     if len(under_table) == 1:
         entry.hide(under_table[0])
-    elif had is not None:
+    elif had is not None and len(had) == 1:
         entry.hide(ends[int((had[0] - middle) @ way > 0)])
     elif abs(free[0] - free[1]) > 0.5:
         entry.hide(ends[int(np.argmin(free))])
+    elif "seat" in entry.votes.kinds:  # it may face either way
+        entry.hide((np.concatenate(ends) + middle) / 2)
