@@ -7,7 +7,9 @@ import pytest
 import soundfile
 import soxr
 
+from vil3drel.core.box import Box
 from vil3drel.core.errors import InputError
+from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.evaluation.voices import NOISES, in_a_room, noise, speak
 from vil3drel.speech.audio import RATE_HZ, Resampler, read_audio
 from vil3drel.speech.listener import MIN_CONFIDENCE, Listener, transcribe_file
@@ -51,6 +53,12 @@ def test_any_rate_level_and_format_gives_the_same_sentence(
     assert words(sentence.text) == words(REQUEST)
     assert sentence.start_s == pytest.approx(1, abs=0.35)
     assert sentence.end_s == pytest.approx(len(request_sound) / RATE_HZ - 1.35, abs=0.5)
+
+
+def test_the_scene_settles_words_that_sound_the_same_and_no_others(whisper):
+    scene = Scene((SceneObject(1, Box((1, 0, 0), (0.1, 0.1, 0.2)), (("pear", 1.0),)),))
+    sound = [in_a_room(speak(f"Hand me the {noun}."), np.random.default_rng(0)) for noun in ("pear", "chair")]
+    assert [words(each.text)[-1] for each in hear(Listener(whisper, scene=lambda: scene), sound)] == ["pear", "chair"]
 
 
 def test_pcm_may_be_cut_anywhere():

@@ -37,10 +37,12 @@ def test_a_spoken_request_with_a_gesture_then_a_dialogue_that_the_robot_overhear
     nodes[1].parameters.update(sample_rate_hz=RATE_HZ, channels=2)
     with Supervisor(nodes) as running, connect(check=running.check) as client:
         audio, queries = client.publisher(UInt8MultiArray, "audio", 200), []
-        client.publisher(msg.Scene, "objects", latched=True).publish(convert.scene_message(SCENE))
+        objects = client.publisher(msg.Scene, "objects", latched=True)
+        objects.publish(convert.scene_message(SCENE))
         client.wait(lambda: client.say("the laptop").target, "the grounder to have the scene")
         client.listen(String, "query", lambda query: queries.append(query.data))
         client.wait(lambda: getattr(client.diagnostics.get("/vil3drel/speech"), "message", "") == "ok", "speech", 900)
+        objects.publish(convert.scene_message(SCENE))  # for the speech node too
         client.pause(2)  # until the robot would have said its reply
 
         def play(text, voice, pointing_at=None):

@@ -13,6 +13,7 @@ from vil3drel.core.errors import InputError
 if TYPE_CHECKING:
     from vil3drel.core.answer import Answer
     from vil3drel.core.cues import Cues
+    from vil3drel.core.scene import Scene
     from vil3drel.pipeline.record import Request
 
 Point = tuple[float, float, float] | None
@@ -48,10 +49,13 @@ def command(
 
     file = request_file(Path(source).expanduser())
     request = read_request(file) if file else None
-    sentences = [*(sentences or ()), *_heard(audio, device)]
-    replaying = request if not sentences else None
-    sentences = [replaying.sentence] if replaying else sentences
-    if not sentences:
+    replaying = request if not (sentences or audio) else None
+    sentences = [replaying.sentence] if replaying else sentences or []
+    if audio:
+        from vil3drel.speech.audio import read_audio
+
+        next(read_audio(audio))  # a bad recording is refused before perception runs
+    elif not sentences:
         raise InputError('no sentence was given; for example: vil3drel ground INPUT "the red mug"')
     for sentence in sentences:
         read_utterance(sentence)  # a bad sentence is refused before perception runs
@@ -63,6 +67,7 @@ def command(
         networks = {"namer": namer, "segmenter": segmenter, "detector": detector, "taught": taught}
         config = shared.perception_config(device=device, **networks)
         loaded = shared.load_with_progress(source, config, InputOptions(cameras or (), fixed_frame, unit, up))
+    sentences = [*sentences, *_heard(audio, device, loaded.scene)]
     grounder = Grounder(model or (request.model if request else "default"), device)
     if replaying and replaying.exchange:
         answers = [take_turn(grounder, loaded.scene, sentences[0], as_people(cues), replaying.exchange)[0].answer]
@@ -78,12 +83,12 @@ def command(
         save_picture(picture, loaded.scene, loaded.reading, answers)
 
 
-def _heard(audio: Path | None, device: str) -> list[str]:
+def _heard(audio: Path | None, device: str, scene: "Scene") -> list[str]:
     if audio is None:
         return []
     from vil3drel.speech.listener import transcribe_file
 
-    if not (sentences := transcribe_file(audio, device)):
+    if not (sentences := transcribe_file(audio, device, scene=scene)):
         raise InputError(f"no speech in {audio}")
     return sentences
 

@@ -7,15 +7,18 @@ from dataclasses import dataclass
 from queue import Empty, Full, Queue
 from typing import Any
 
+from rclpy.serialization import deserialize_message
 from std_msgs.msg import Int16MultiArray, String, UInt8MultiArray
-from vil3drel_msgs.msg import Utterance
+from vil3drel_msgs import msg
 
 from vil3drel.core import limits
 from vil3drel.core.errors import InputError, SetupError
 from vil3drel.core.geometry import Array
+from vil3drel.core.scene import Scene
 from vil3drel.ros import convert
 from vil3drel.ros.node import StackNode
 from vil3drel.ros.parameters import declare, setting
+from vil3drel.ros.subscription import profile
 from vil3drel.speech.activity import PAUSE_S
 from vil3drel.speech.audio import MAX_RATE_HZ, MIN_RATE_HZ, RATE_HZ, Resampler
 from vil3drel.speech.listener import Listener, Sentence
@@ -53,12 +56,15 @@ class SpeechNode(StackNode):
         super().__init__("speech")
         config = self._config = declare(self, SpeechConfig())
         self._whisper = Whisper(config.whisper, config.device, config.context)
-        self._listener = Listener(self._whisper, config.wake_word, config.pause_s, config.spoken_replies)
+        self._listener = Listener(self._whisper, config.wake_word, config.pause_s, config.spoken_replies, self._scene)
+        # Scenes come far more often than sentences, so they stay as bytes until one is needed.
+        self._objects = b""
+        self.create_subscription(msg.Scene, "objects", self._on_objects, profile(1), raw=True)
         self._resampler = Resampler(config.sample_rate_hz, config.channels)
         # Sound and replies share one queue, which keeps their order.
         self._events: Queue[tuple[Array | str, float, float]] = Queue(MAX_WAITING)
         self._sentences, self._sound_at = 0, 0.0
-        self._utterance = self.publisher(Utterance, "utterance")
+        self._utterance = self.publisher(msg.Utterance, "utterance")
         self._query = self.publisher(String, "query")
         self._audio = self.listen(AUDIO_TYPES, "audio", self._on_audio, depth=200)
         self.listen(String, "reply", lambda reply: self._enqueue(reply.data))
@@ -92,6 +98,16 @@ class SpeechNode(StackNode):
         if self._microphone is not None:
             self._microphone.close()
             self._microphone = None
+
+    def _on_objects(self, serialised: bytes) -> None:
+        self._objects = serialised
+
+    def _scene(self) -> Scene:
+        """A faulty scene is the grounder's to report, and must not cost the sentence."""
+        with suppress(InputError):
+            if self._objects:
+                return convert.scene_from(deserialize_message(self._objects, msg.Scene))
+        return Scene()
 
     def _on_audio(self, message: Any) -> None:
         self._close_microphone()
@@ -136,7 +152,7 @@ class SpeechNode(StackNode):
             if (delay_s := time.monotonic() - arrived) > MAX_DELAY_S:
                 raise InputError(f"a sentence was dropped, being {delay_s:.0f} s old by the time it was transcribed")
             start, end = (convert.time_message(max(origin_s + t, 0)) for t in (sentence.start_s, sentence.end_s))
-            self._utterance.publish(Utterance(sentence=sentence.text, start=start, end=end))
+            self._utterance.publish(msg.Utterance(sentence=sentence.text, start=start, end=end))
             self._query.publish(String(data=sentence.text))
             self._sentences += 1
 

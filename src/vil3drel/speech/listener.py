@@ -1,5 +1,6 @@
 """From sound to the sentences that people address to the robot."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,9 +8,11 @@ import numpy as np
 
 from vil3drel.core.errors import InputError
 from vil3drel.core.geometry import Array
+from vil3drel.core.scene import Scene
 from vil3drel.speech.activity import MAX_UTTERANCE_S, PAUSE_S, Utterance, VoiceDetector
 from vil3drel.speech.addressing import EchoFilter, WakeWord
 from vil3drel.speech.audio import read_audio
+from vil3drel.speech.vocabulary import names_in
 from vil3drel.speech.whisper import DEFAULT_MODEL, Whisper
 
 # Whisper writes something for any sound. Below this it is guessing.
@@ -26,10 +29,20 @@ class Sentence:
 
 
 class Listener:
-    """Feed it mono 16 kHz sound, and tell it what the robot says, in the order that they happen."""
+    """Feed it mono 16 kHz sound, and tell it what the robot says, in the order that they happen.
 
-    def __init__(self, whisper: Whisper, wake_word: str = "", pause_s: float = PAUSE_S, spoken_replies: bool = True):
-        self._whisper = whisper
+    `scene` is asked for at each utterance, and the names of its objects are heard more surely.
+    """
+
+    def __init__(
+        self,
+        whisper: Whisper,
+        wake_word: str = "",
+        pause_s: float = PAUSE_S,
+        spoken_replies: bool = True,
+        scene: Callable[[], Scene] = Scene,
+    ):
+        self._whisper, self._scene = whisper, scene
         self.detector = VoiceDetector(pause_s)
         self._filters: list[EchoFilter | WakeWord] = [EchoFilter()] if spoken_replies else []
         self._filters.append(WakeWord(wake_word))
@@ -51,9 +64,8 @@ class Listener:
         sentences = []
         for utterance in utterances:
             # Whisper's features are not normalised, and it learnt from recordings at a healthy level.
-            transcript = self._whisper.transcribe(
-                utterance.samples * (0.5 / np.abs(utterance.samples).max(initial=1e-6))
-            )
+            samples = utterance.samples * (0.5 / np.abs(utterance.samples).max(initial=1e-6))
+            transcript = self._whisper.transcribe(samples, names_in(self._scene()))
             text = transcript.text if transcript.confidence >= MIN_CONFIDENCE else ""
             for stage in self._filters:
                 text = stage.remove(text, utterance.start_s, utterance.end_s)
@@ -62,11 +74,13 @@ class Listener:
         return sentences
 
 
-def transcribe_file(path: Path | str, device: str = "auto", model: str = DEFAULT_MODEL) -> list[str]:
+def transcribe_file(
+    path: Path | str, device: str = "auto", model: str = DEFAULT_MODEL, scene: Scene | None = None
+) -> list[str]:
     """One sentence for each utterance in a recording, and none for silence or noise."""
     sound = read_audio(Path(path))
     first = next(sound)  # a bad file is refused before a model loads
-    listener = Listener(Whisper(model, device))
+    listener = Listener(Whisper(model, device), scene=lambda: scene or Scene())
     sentences = listener.feed(first)
     for piece in sound:
         sentences += listener.feed(piece)
