@@ -11,7 +11,7 @@ from vil3drel.core.scene import SceneObject
 from vil3drel.perception.instances import linked
 from vil3drel.perception.naming import Belief
 from vil3drel.perception.observation import Observation
-from vil3drel.perception.pairs import gap_m, joined
+from vil3drel.perception.pairs import gap_m, joined, rise, share_over
 from vil3drel.perception.parts import HOLDERS, SAME_NAME, SIZE_GAIN, STACKABLE
 from vil3drel.perception.priors import size_fit
 from vil3drel.perception.surfaces import TABLE
@@ -19,8 +19,11 @@ from vil3drel.perception.surfaces import TABLE
 # Pieces of one thing are this close, and together no longer than this.
 TOUCHING_M = 0.015
 MAX_LENGTH_M = 0.6
-# A name is clear from this probability.
+# A piece that is over another may be this far from it, since a thin stem or neck gives no depth.
+STEM_M = 0.06
+# A piece's name is clear from this probability, and that of several together from the second.
 CLEAR = 0.6
+CLEAR_WHOLE = 0.5
 
 
 def heaps(observation: Observation, beliefs: dict[int, Belief]) -> Iterator[list[SceneObject]]:
@@ -32,7 +35,7 @@ def heaps(observation: Observation, beliefs: dict[int, Belief]) -> Iterator[list
         (a, b)
         for (a, one), (b, other) in combinations(enumerate(pieces), 2)
         if np.linalg.norm(np.subtract(one.box.center, other.box.center)) < MAX_LENGTH_M / 2
-        and gap_m(one, other) < TOUCHING_M
+        and _may_join(one, other, observation)
     ]
     labels = linked(len(pieces), *np.array(touching, np.int64).reshape(-1, 2).T.copy())
     for label in np.flatnonzero(np.bincount(labels) > 1):
@@ -42,6 +45,15 @@ def heaps(observation: Observation, beliefs: dict[int, Belief]) -> Iterator[list
         alike = all(belief.of(clear[0].kin) > SAME_NAME and _comes_in_pieces(belief) for belief in clear)
         if on_table and alike and len(clear) < len(heap):
             yield heap
+
+
+def _may_join(a: SceneObject, b: SceneObject, observation: Observation) -> bool:
+    return gap_m(a, b) < (STEM_M if _hovers(a, b, observation) or _hovers(b, a, observation) else TOUCHING_M)
+
+
+def _hovers(upper: SceneObject, lower: SceneObject, observation: Observation) -> bool:
+    off_the_table = observation.supports.get(upper.id) not in observation.surfaces
+    return off_the_table and rise(lower, upper) > 0 and share_over(lower, upper) > 0.5
 
 
 def merged(observation: Observation, heap: list[SceneObject]) -> Observation:
@@ -63,7 +75,7 @@ def merged(observation: Observation, heap: list[SceneObject]) -> Observation:
 def is_one_thing(heap: list[SceneObject], belief: Belief) -> bool:
     """`belief` is of the whole heap. Its name must suit the size of the whole as well as that of any piece."""
     whole, *pieces = (size_fit(np.array(x.box.size))[belief.categories.argmax()] for x in (reduce(joined, heap), *heap))
-    return belief.certainty > CLEAR and _comes_in_pieces(belief) and whole > max(pieces) - SIZE_GAIN / 2
+    return belief.certainty > CLEAR_WHOLE and _comes_in_pieces(belief) and whole > max(pieces) - SIZE_GAIN / 2
 
 
 def _comes_in_pieces(belief: Belief) -> bool:
