@@ -11,17 +11,19 @@ from vil3drel.grounding.fusion import Belief, Words
 from vil3drel.grounding.nouns import heeding_noun
 
 
-def heeded(noun, labels, meant, named):
+def heeded(noun, labels, meant, named, keep_order=False):
     objects = [SceneObject(k, Box((k, 0, 0), (0.1,) * 3), ((label, 1.0),)) for k, label in enumerate(labels)]
-    return heeding_noun(Words(np.array(meant), 1 - sum(meant), np.array(named), np.array(named)), Scene(objects), noun)
+    words = Words(np.array(meant), 1 - sum(meant), np.array(named), np.array(named))
+    return heeding_noun(words, Scene(objects), noun, keep_order)
 
 
 def status(words):
     return decide(Belief.of_words(words), np.argsort(-words.meant).tolist()).status
 
 
-def test_a_noun_that_is_true_of_nothing_gives_no_box():
-    words = heeded("laptop", ("tape", "canister"), (0.55, 0.05), (0.6, 0.05))
+@pytest.mark.parametrize("keep_order", [False, True])
+def test_a_noun_that_is_true_of_nothing_gives_no_box(keep_order):
+    words = heeded("laptop", ("tape", "canister"), (0.55, 0.05), (0.6, 0.05), keep_order)
     assert words.meant.sum() + words.nothing == pytest.approx(1)
     assert status(words) is Status.NOT_FOUND
 

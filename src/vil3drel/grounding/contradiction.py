@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from vil3drel.core.geometry import Array
+from vil3drel.core.geometry import Array, as_vector
 from vil3drel.core.layout import Layout, Viewpoint
 from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.grounding.fusion import Words
@@ -56,7 +56,7 @@ def miscoloured(item: SceneObject, colour: str) -> bool:
     """A printed thing may be called by a colour that covers little of it, so only a plain one is ever ruled out."""
     shares = [share for _, share in item.colours]
     plain = bool(shares) and max(shares) >= PLAIN_SHARE * sum(shares)
-    return plain and not any(might_be_called(rgb, colour) for rgb, _ in item.colours)
+    return plain and not any(might_be_called(as_vector(rgb), colour) for rgb, _ in item.colours)
 
 
 def _doubted(words: Words) -> Words:

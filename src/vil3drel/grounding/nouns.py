@@ -39,8 +39,8 @@ LANDMARK = 0.05
 NEGLIGIBLE = 1e-5
 
 
-def heeding_noun(words: Words, scene: Scene, noun: str) -> Words:
-    """`noun` is the first one of the sentence, as it was said."""
+def heeding_noun(words: Words, scene: Scene, noun: str, keep_order: bool = False) -> Words:
+    """`noun` is the first one of the sentence, as it was said. With `keep_order`, only "nothing" can gain."""
     listed = words.named.copy()
     for index in np.flatnonzero(words.meant > NEGLIGIBLE).tolist():
         truths = [(_truth(noun, name), share) for name, share in scene.objects[index].names]
@@ -51,6 +51,8 @@ def heeding_noun(words: Words, scene: Scene, noun: str) -> Words:
     if bearers and words.named[bearers].max() < LANDMARK:
         return words
     ratios = (listed + DOUBT) / (words.named + DOUBT)
+    if keep_order:
+        ratios = np.full_like(ratios, min(1, (listed.max() + DOUBT) / (words.named.max() + DOUBT)))
     total = float(words.meant @ ratios) + words.nothing + 1e-12
     return Words(words.meant * ratios / total, words.nothing / total, np.minimum(words.fits * ratios, 1), listed)
 

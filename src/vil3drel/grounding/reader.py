@@ -73,7 +73,7 @@ class Reader:
         words = self._score(scene, text, viewpoint, shares)
         if noun == "one":
             return words
-        heeded = heeding_noun(words, scene, noun)
+        heeded = heeding_noun(words, scene, noun, self._scorer.config.knows_nouns)
         # The gesture vouches for a doubtful name, so either opinion of the noun will do.
         return replace(heeded, named=np.maximum(words.named, heeded.named)) if gestured else heeded
 

@@ -64,6 +64,8 @@ class NetworkConfig:
     spatial_heads: bool = True
     # How many classes the paper's auxiliary heads tell apart; 0 leaves them out.
     classes: int = 0
+    # For weights that have learnt from real names: the catalogue may doubt their choice, but not reorder the rest.
+    knows_nouns: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

@@ -10,20 +10,22 @@ import numpy as np
 
 from vil3drel.core.geometry import Array
 from vil3drel.core.layout import Layout
-from vil3drel.grounding.scene_arrays import SceneArrays, index_names
+from vil3drel.grounding.scene_arrays import SceneArrays
 from vil3drel.grounding.shortlist import WHOLE, Shortlister
 from vil3drel.language.colours import colour_name
 from vil3drel.language.grammar.setting import nouns_for
 from vil3drel.language.spelling import correct, tidy
 from vil3drel.networks.grounder.config import NetworkConfig
 from vil3drel.networks.grounder.vocabulary import sentence_vocabulary
-from vil3drel.training.corpus.records import RANK_PROBABILITIES, Corpus, Utterance
+from vil3drel.training.corpus.records import Corpus, Utterance
 from vil3drel.training.grounder.example import ANCHOR, FITS, NAMED, Example, role_table
 from vil3drel.training.grounder.generated import Generator
+from vil3drel.training.grounder.misnaming import Misnamer
 from vil3drel.training.grounder.observing import lookalikes
 from vil3drel.training.grounder.typing_noise import roughen
 from vil3drel.world.arrangement import Arrangement
 
+MISNAMED = 0.45  # the share of sentences whose scene has a classifier's names, where the corpus has those
 _SIDE = re.compile(r"(?<![a-z])(left|right)(?=most|hand|\b)")
 # Sentences where "right" is not a side, or where a mirror changes more than left and right.
 _UNMIRRORABLE = re.compile(
@@ -53,6 +55,7 @@ class Recorded:
         for utterance in corpus.select("train"):
             self.sources.setdefault(utterance.source, []).append(utterance)
         self.classes = class_numbers(corpus, config.classes)
+        self._misnamer = Misnamer(corpus)
         self._plain: dict[Utterance, tuple[Example, Array]] = {}
         self._arrays: dict[object, SceneArrays] = {}
 
@@ -70,9 +73,7 @@ class Recorded:
             )
             labels = {objects[i].label for i in targets}
             roles = role_table(len(objects), targets, [i for i, o in enumerate(objects) if o.label in labels], anchors)
-            involved = roles.max(axis=1) > 0
-            for group in Shortlister(arrays).named(text):
-                involved[group] = True
+            involved = _with_named(roles.max(axis=1) > 0, arrays, text)
             classes = np.array([self.classes.get(o.label, -1) for o in objects])
             known = (utterance.complete, bool(targets), bool(anchors))
             self._plain[utterance] = Example(arrays, text, roles, known, classes), involved
@@ -87,8 +88,9 @@ class Recorded:
         scene, text = self._jittered(rng, example.scene), example.text
         if rng.random() < 0.5 and not _UNMIRRORABLE.search(text):
             scene, text = _mirrored(scene), _SIDE.sub(lambda m: "left" if m[0] == "right" else "right", text)
-        if rng.random() < 0.2:
-            scene = self._misnamed(rng, scene, utterance.scene_id)
+        if rng.random() < MISNAMED:
+            scene = self._misnamer.applied(rng, scene, utterance.scene_id)
+            involved = _with_named(involved, scene, text)
         elif rng.random() < 0.4:
             scene, text = _renamed(rng, scene, text)
         text = _PARAPHRASABLE.sub(lambda m: rng.choice(_PARAPHRASES_OF[m[0]]) if rng.random() < 0.4 else m[0], text)
@@ -115,8 +117,8 @@ class Recorded:
         layout, arrays = Layout.from_scene(scene), self._jittered(rng, self._arrays[key])
         if rng.random() < 0.5 and self.config.enriched:
             layout, arrays = Layout(layout.centers * (-1, 1, 1), layout.sizes, -layout.yaws), _mirrored(arrays)
-        if rng.random() < 0.25 and self.config.enriched:
-            arrays = self._misnamed(rng, arrays, scan)
+        if rng.random() < MISNAMED and self.config.enriched:
+            arrays = self._misnamer.applied(rng, arrays, scan)
         truth = Arrangement([o.label for o in scene.objects], layout, colours).keeping(kept)
         classes = np.array([self.classes.get(label, -1) for label in truth.labels])
         for reference, absent in generator.references(truth):
@@ -135,32 +137,19 @@ class Recorded:
         colours[..., :3] *= noise.normal(rng.uniform(0.85, 1.15), 0.02, 3) * noise.normal(1, 0.04, (len(boxes), 1, 1))
         return replace(scene, boxes=boxes, colours=colours)
 
-    def _misnamed(self, rng: Random, scene: SceneArrays, scan: str) -> SceneArrays:
-        """The classifier's guesses, reordered so that it is right as rarely as on scans that it has not seen."""
-        if scan not in self.corpus.predicted:
-            return scene
-        names, detector = [], rng.random() < 0.3
-        for true, guessed in zip(self.corpus.scenes[scan].objects, self.corpus.predicted[scan].objects, strict=True):
-            ranked = [name for name, _ in guessed.names if name != true.label]
-            ranked.insert(rng.choices(range(6), (*RANK_PROBABILITIES, 1 - sum(RANK_PROBABILITIES)))[0], true.label)
-            ranked = (
-                ranked[:1]
-                if detector
-                else ranked
-                if len(ranked) > 5 or ranked[-1] != true.label or rng.random() < 0.2
-                else ranked[:-1]
-            )
-            sure = rng.uniform(0.5, 1) if detector else 1
-            names.append([(name, p * sure) for name, p in zip(ranked, RANK_PROBABILITIES, strict=False)])
-        distinct, index, weight = index_names(names)
-        return replace(scene, names=distinct, name_index=index, name_weight=weight)
-
 
 def class_numbers(corpus: Corpus, most: int) -> dict[str, int]:
     counts = Counter(
         o.label for scan, scene in corpus.scenes.items() if corpus.splits[scan] == "train" for o in scene.objects
     )
     return {label: number for number, (label, _) in enumerate(counts.most_common(most))}
+
+
+def _with_named(involved: Array, scene: SceneArrays, text: str) -> Array:
+    involved = involved.copy()
+    for group in Shortlister(scene).named(text):
+        involved[group] = True
+    return involved
 
 
 def _mirrored(scene: SceneArrays) -> SceneArrays:

@@ -59,6 +59,9 @@ class Batches(IterableDataset[dict[str, Array]]):
             raise InputError(f"the recipe trains on {missing[0]} sentences, and there are none; {hint}")
 
     def __iter__(self) -> Iterator[dict[str, Array]]:
+        return (stack_examples(batch, self.recipe.network) for batch in self.examples())
+
+    def examples(self) -> Iterator[list[Example]]:
         recipe, worker = self.recipe, get_worker_info()
         rng = Random(f"{recipe.seed} {self.start} {self.rank} {worker.id if worker else 0}")
         streams = {
@@ -75,7 +78,7 @@ class Batches(IterableDataset[dict[str, Array]]):
                 band = slice(start, start + bands * size)
                 pool[band] = sorted(pool[band], key=lambda e: len(e.text))
             for index in rng.sample(range(count), count):
-                yield stack_examples(pool[index * size : (index + 1) * size], recipe.network)
+                yield pool[index * size : (index + 1) * size]
             step += count * (worker.num_workers if worker else 1)
 
 
