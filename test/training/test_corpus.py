@@ -1,13 +1,18 @@
 import csv
 import json
 import os
+from random import Random
 
 import numpy as np
 import pytest
 import torch
 
 from vil3drel import InputError
+from vil3drel.core.box import Box
+from vil3drel.core.scene import UNNAMED, Scene, SceneObject
 from vil3drel.training.corpus.reader import read_corpus
+from vil3drel.training.corpus.records import RANK_PROBABILITIES, Corpus
+from vil3drel.training.grounder.misnaming import Misnamer
 
 SCAN = "scene0001_00"
 RNG = np.random.default_rng(0)
@@ -118,3 +123,17 @@ def test_the_benchmark_tables_are_read_whole(data_dir):
     corpus = read_corpus(data_dir / "referit")
     assert [len(corpus.select("test", name)) for name in ("nr3d", "sr3d", "scanrefer")] == [7485, 17726, 7299]
     assert not {u.scene_id for u in corpus.select("train")} & {u.scene_id for u in corpus.select("test")}
+
+
+def test_misnaming_keeps_to_the_classifiers_names_and_makes_it_less_reliable():
+    def scene(*names):
+        return Scene(tuple(SceneObject(i, Box((i, 0, 0), (1, 1, 1)), own) for i, own in enumerate(names)))
+
+    true = scene(*[((label, 1.0),) for label in ("chair", "table", "harp") * 20])
+    guesses = (("chair", "table", UNNAMED), ("table", "chair", UNNAMED), (UNNAMED, "chair", "table")) * 20
+    predicted = scene(*[tuple(zip(ranked, RANK_PROBABILITIES, strict=False)) for ranked in guesses])
+    misnamer, rng = Misnamer(Corpus({"a": true}, {"a": "train"}, predicted={"a": predicted})), Random(0)
+    drawn = [misnamer.names(rng, "a") for _ in range(200)]
+    right = [names[0][0] == ranked[0] for draw in drawn for names, ranked in zip(draw, guesses, strict=True)]
+    assert sum(right) / len(right) == pytest.approx(RANK_PROBABILITIES[0], abs=0.04)
+    assert {name for draw in drawn for names in draw for name, _ in names} == {"chair", "table", UNNAMED}
