@@ -94,7 +94,7 @@ class Vocabulary:
         return self._known[bisect_left(self._known, text) % len(self._known)].startswith(text)
 
 
-vocabulary_of = lru_cache(maxsize=1)(Vocabulary)
+vocabulary_of = lru_cache(maxsize=2)(Vocabulary)
 
 
 def names_a_thing(text: str) -> bool:

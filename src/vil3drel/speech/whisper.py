@@ -92,7 +92,7 @@ class Whisper:
         self.device = self._encoder.device
 
     def transcribe(self, samples: Array, in_view: frozenset[str] = frozenset()) -> Transcript:
-        """At most 29 s of mono sound at 16 kHz. The names `in_view` are preferred to words that sound nearly alike."""
+        """At most 29 s of mono sound at 16 kHz. The names `in_view` help to make out an odd word."""
         heard, vocabulary = self._listen(samples), vocabulary_of(self._context, in_view)
         logits, past = self._decode(
             heard, self._prompt, (heard["heard_keys"][..., :0], heard["heard_values"][:, :, :0])
@@ -103,7 +103,8 @@ class Whisper:
         steps = min(room, MAX_TOKENS_PER_S * (1 + len(samples) // RATE_HZ))
         path = list(self._search(heard, vocabulary, _Hypothesis((), 0.0, 0.0, past), steps, width=1))
         best = path[-1]
-        if best.past is None and best.oddness:
+        # A known thing that was heard stands, though it is not in view: "the cap" must not fetch a cup.
+        if best.past is None and vocabulary_of(self._context).oddness(self._tokenizer.decode(list(best.tokens)), True):
             # What comes before the first thing is kept as heard, so that a "don't" cannot be traded for a noun.
             start = next(each for each in path if names_a_thing(self._tokenizer.decode(list(each.tokens))))
             *_, best = self._search(heard, vocabulary, start, steps, BEAM_WIDTH)
