@@ -33,7 +33,7 @@ def init(arguments: list[str]) -> None:
 class StackNode(Node):
     """Override `health` to fill in /diagnostics, and `close` to stop threads."""
 
-    def __init__(self, name: str, **options: bool) -> None:
+    def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, namespace=NAMESPACE, **options)
         self._listeners: list[MatchedSubscription] = []
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
