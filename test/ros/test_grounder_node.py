@@ -145,6 +145,7 @@ def test_ros4hri_frames_point(client, two_mugs, record):
 
     client.wait(lambda: hold(client, publish, 0.3) or len(markers) > 2, "rays")
     assert client.ask("that one").target.id == WHITE_MUG
+    client.pause(0.6)  # for the node to read the last frames, or the person would point in the next test
 
 
 def test_a_goal_waits_for_its_object(client, two_mugs):

@@ -127,7 +127,7 @@ def test_a_distilled_student_answers_from_points_alone(own_data, tmp_path, monke
     from vil3drel.inputs.object_table import read_table
 
     monkeypatch.setattr("vil3drel.training.grounder.pointnet_training.BATCH", 4)
-    settings = [*TINY, "mix={own: 1}"]
+    settings = [*TINY, "mix={own: 1}", "final_mix={}"]
     teacher = train(read_recipe("paper-small", settings), tmp_path / "teacher", own_data, "cpu", progress=False)
     settings += ["network.objects_from=points", f"teacher={teacher}", "copy_teacher=true", "pointnet_steps=2"]
     student = train(read_recipe("paper-small", settings), tmp_path / "student", own_data, "cpu", progress=False)
