@@ -38,12 +38,17 @@ def test_a_spoken_request_with_a_gesture_then_a_dialogue_that_the_robot_overhear
     with Supervisor(nodes) as running, connect(check=running.check) as client:
         audio, queries = client.publisher(UInt8MultiArray, "audio", 200), []
         objects = client.publisher(msg.Scene, "objects", latched=True)
-        objects.publish(convert.scene_message(SCENE))
-        client.wait(lambda: client.say("the laptop").target, "the grounder to have the scene")
         client.listen(String, "query", lambda query: queries.append(query.data))
-        client.wait(lambda: getattr(client.diagnostics.get("/vil3drel/speech"), "message", "") == "ok", "speech", 900)
-        objects.publish(convert.scene_message(SCENE))  # for the speech node too
-        client.pause(2)  # until the robot would have said its reply
+
+        def ready():
+            """It asks nothing, because speech that overlaps a reply is taken for the robot's own."""
+            objects.publish(convert.scene_message(SCENE))
+            client.pause(0.5)
+            states = [client.diagnostics.get(f"/vil3drel/{node.name}") for node in nodes]
+            return audio.get_subscription_count() and all(state and state.message == "ok" for state in states)
+
+        client.wait(ready, "the nodes", 900)
+        client.wait_for_grounder()
 
         def play(text, voice, pointing_at=None):
             """In real time. The arm is down again before the sentence is transcribed."""

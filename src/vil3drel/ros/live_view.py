@@ -16,6 +16,7 @@ from vil3drel.ros.client import Client
 from vil3drel.viz.display import Display
 
 SPIN_S = 0.1  # a typed sentence waits at most this long for its turn
+DISCOVERY_S = 15.0  # DDS can take several of its 3 s announcements to find a node that has just started
 
 
 class LiveView:
@@ -44,8 +45,10 @@ class LiveView:
         if not sentence.strip():  # as a goal, it would mean "wait for the next thing said"
             raise InputError("the sentence is empty")
         with self._turn:
-            if not self._client.action.server_is_ready():
-                raise SetupError(f"no grounder is running in {self._client.prefix}")
+            try:
+                self._client.wait_for_grounder(DISCOVERY_S)
+            except SetupError:
+                raise SetupError(f"no grounder is running in {self._client.prefix}") from None
             self._client.ask(sentence, conversation=self._conversation)
 
     def _on_objects(self, message: msg.Scene) -> None:
