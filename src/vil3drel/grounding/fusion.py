@@ -10,7 +10,7 @@ w the words' probabilities, r the gesture's likelihood ratios and q the prior ov
 What perception has missed stands among what it has found, so a ray at an object says little against "nothing".
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -84,19 +84,25 @@ class Belief:
     @classmethod
     def of_anyone(cls, beliefs: "list[Belief]") -> "Belief":
         """One belief for each person who may have spoken, as one."""
+        # Beforehand each is as likely to be the speaker; whoever's gesture goes with the words becomes more so.
+        mixed = cls.of_either([(belief, 1.0) for belief in beliefs])
+        return replace(mixed, words=Words.mean([belief.words for belief in beliefs]))
+
+    @classmethod
+    def of_either(cls, rivals: "list[tuple[Belief, float]]") -> "Belief":
+        """Beliefs of which one is true, each with its odds beforehand."""
+        beliefs, odds = zip(*rivals, strict=True)
         if len(beliefs) == 1:
             return beliefs[0]
-        # Beforehand each is as likely to be the speaker; whoever's gesture goes with the words becomes more so.
-        weights = np.array([belief.evidence for belief in beliefs])
-        weights /= weights.sum()
-        likeliest = beliefs[weights.argmax()]
-        return cls(
-            Words.mean([belief.words for belief in beliefs]),
-            weights @ [belief.meant for belief in beliefs],
-            float(weights @ [belief.nothing for belief in beliefs]),
-            float(weights @ [belief.conflict for belief in beliefs]),
-            likeliest.shown,
-            likeliest.agreement,
+        weights = np.array([belief.evidence for belief in beliefs]) * odds
+        evidence = float(weights.sum())
+        weights /= evidence
+        return replace(
+            beliefs[weights.argmax()],
+            meant=weights @ [belief.meant for belief in beliefs],
+            nothing=float(weights @ [belief.nothing for belief in beliefs]),
+            conflict=float(weights @ [belief.conflict for belief in beliefs]),
+            evidence=evidence / sum(odds),
         )
 
 

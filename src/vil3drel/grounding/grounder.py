@@ -18,8 +18,9 @@ from vil3drel.grounding.fusion import Belief, Words, fuse
 from vil3drel.grounding.reader import Reader
 from vil3drel.grounding.scorer import WordScorer
 from vil3drel.grounding.stage import Stage
+from vil3drel.grounding.vouching import as_if_named
 from vil3drel.language.descriptions import Description, describe, tell_apart
-from vil3drel.language.mentions import is_bare, mentions_a_thing, only_refers_back
+from vil3drel.language.mentions import first_noun, is_bare, mentions_a_thing, only_refers_back
 from vil3drel.language.remarks import read_request
 from vil3drel.language.utterance import Utterance, plain_words
 
@@ -147,10 +148,18 @@ class Grounder:
         beliefs, sides_in_doubt = [], False
         for speaker in speakers or (None,):
             gesture = speaker and stage.gesture(speaker)
-            readings = self._reader.read(stage, text, utterance, speaker, gesture is not None, bare, shares)
+            readings = self._reader.read(stage, text, utterance, speaker, gesture, bare, shares)
             sides_in_doubt |= len({int(reading.meant.argmax()) for reading in readings}) > 1
-            words = Words.mean(readings)
-            beliefs.append(fuse(words, gesture, stage.salience, utterance) if gesture else Belief.of_words(words))
+            if not gesture:
+                beliefs.append(Belief.of_words(Words.mean(readings)))
+                continue
+            either = [(fuse(Words.mean(readings), gesture, stage.salience, utterance), 1.0)]
+            noun = None if bare else first_noun(utterance.wanted, stage.names)
+            for renamed, odds in as_if_named(stage, noun, gesture) if noun else ():
+                # With no gesture in this reading, all but the noun must fit.
+                words = Words.mean(self._reader.read(renamed, text, utterance, speaker, None, bare, shares))
+                either.append((fuse(words, gesture, stage.salience, utterance), odds))
+            beliefs.append(Belief.of_either(either))
         return Belief.of_anyone(beliefs), sides_in_doubt
 
 

@@ -14,9 +14,11 @@ from vil3drel.core.scene import Scene
 from vil3drel.grounding.contradiction import miscoloured, unless_miscoloured, unless_misplaced
 from vil3drel.grounding.counting import SEEN_FROM_SOMEWHERE, counted
 from vil3drel.grounding.fusion import Words
+from vil3drel.grounding.gestures import Gesture
 from vil3drel.grounding.nouns import bearing, heeding_noun
 from vil3drel.grounding.scorer import WordScorer
 from vil3drel.grounding.stage import Stage
+from vil3drel.grounding.vouching import loosely_described
 from vil3drel.language.claims import COLOUR, read_colour, read_count, read_place
 from vil3drel.language.mentions import NOUNS, content_words, first_noun
 from vil3drel.language.utterance import ARTICLE, Perspective, Utterance
@@ -25,6 +27,7 @@ from vil3drel.language.utterance import ARTICLE, Perspective, Utterance
 UNSEEN = 0.15
 # How many times as likely a landmark that nothing is named as was missed, rather than misnamed.
 WITHOUT_LANDMARK = 3
+MIN_LANDMARK = 0.01
 # Each thing that a sentence rules out costs a run of the network.
 MAX_REJECTED = 4
 # A sentence made only of these and of nouns reads the same from every side.
@@ -43,7 +46,7 @@ class Reader:
         text: str,
         utterance: Utterance,
         speaker: Cues | None,
-        gestured: bool,
+        gesture: Gesture | None,
         bare: bool,
         shares: Array | None,
     ) -> list[Words]:
@@ -57,7 +60,7 @@ class Reader:
             noun, text = said_before, _ONE.sub(said_before, text, count=1)  # "not the red mug, the white one"
         readings = []
         for viewpoint in _viewpoints(stage, utterance, speaker):
-            hear = partial(self._hear, stage.scene, noun, viewpoint, shares, gestured)
+            hear = partial(self._hear, stage.scene, noun, viewpoint, shares, gesture)
             words = _checked(hear, stage, text, utterance.wanted, noun, viewpoint)
             for clause in utterance.rejected[:MAX_REJECTED] if utterance.wanted else ():
                 if thing := _REJECTED_THING.search(clause):
@@ -68,14 +71,23 @@ class Reader:
         return readings
 
     def _hear(
-        self, scene: Scene, noun: str, viewpoint: Viewpoint | None, shares: Array | None, gestured: bool, text: str
+        self,
+        scene: Scene,
+        noun: str,
+        viewpoint: Viewpoint | None,
+        shares: Array | None,
+        gesture: Gesture | None,
+        text: str,
     ) -> Words:
         words = self._score(scene, text, viewpoint, shares)
         if noun == "one":
             return words
         heeded = heeding_noun(words, scene, noun, self._scorer.config.knows_nouns)
+        if gesture is None:
+            return heeded
         # The gesture vouches for a doubtful name, so either opinion of the noun will do.
-        return replace(heeded, named=np.maximum(words.named, heeded.named)) if gestured else heeded
+        either = replace(heeded, named=np.maximum(words.named, heeded.named))
+        return loosely_described(either, gesture, shares) if gesture.pointing else either
 
     def _score(self, scene: Scene, words: str, viewpoint: Viewpoint | None, shares: Array | None) -> Words:
         if shares is None:
@@ -102,7 +114,7 @@ def _checked(
     words = unless_miscoloured(hear(text), read_colour(wanted, noun), stage.scene)
     if (place := read_place(wanted, noun, stage.names)) is None:
         return words
-    landmarks = [bearing(stage.scene, landmark) for landmark in place.landmarks]
+    landmarks = [(found := bearing(stage.scene, name)) * (found >= MIN_LANDMARK) for name in place.landmarks]
     if all(shares.any() for shares in landmarks):
         for shares, landmark, colour in zip(landmarks, place.landmarks, place.colours, strict=True):
             if colour and landmark == noun:  # "the mug left of the red mug"

@@ -16,7 +16,7 @@ from vil3drel.networks.grounder.weights import find_weights, fingerprint, read_c
 from vil3drel.networks.runtime import Network
 from vil3drel.networks.spec import NetworkSpec
 
-CACHED_VIEWS = 4  # the robot's and the speaker's, of this scene and the one before
+CACHED_VIEWS = 8  # the robot's and the speaker's, of this scene, the one before, and two with other names
 GRAPH_PADDING = 16  # on CUDA, lengths are rounded up to this, so that few graphs serve all queries
 
 

@@ -1,7 +1,7 @@
 """Name distributions: what a crop looks like, weighed by the object's size, place and colour."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import softmax
@@ -16,8 +16,9 @@ from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 from vil3drel.perception.vocabulary import LOOKS
 from vil3drel.world.catalogue import CATALOGUE
 
-MAX_NAMES = 8
-MIN_PROBABILITY = 0.003
+# The right name is among the unlikely ones often enough to matter when a gesture vouches for it.
+MAX_NAMES = 24
+MIN_PROBABILITY = 0.0007
 # Log odds for a category that the detector names, and for a mask being background, beside priors of at most 0.
 DETECTED = 3.0
 # A chair is mostly hidden by its table. The detector sees that setting, and a crop does not.
@@ -56,10 +57,22 @@ _PLANE_PRIORS = {
 
 @dataclass(frozen=True, eq=False)
 class Belief:
-    """A probability for each of `NAMES`; the rest is for background. `part` is that of being part of something."""
+    """A probability for each of `NAMES`; the rest is for background. `part` is that of being part of something.
+
+    `embedding` is that of the crop, where there is one.
+    """
 
     categories: Array
     part: float = 0.0
+    embedding: Array = field(default_factory=lambda: np.zeros(1))
+
+    def mixed(self, other: "Belief", share: float) -> "Belief":
+        """With this share of `other`."""
+        categories, part, embedding = (
+            (1 - share) * getattr(self, name) + share * getattr(other, name)
+            for name in ("categories", "part", "embedding")
+        )
+        return Belief(categories, part, embedding / (np.linalg.norm(embedding) + 1e-9))
 
     @property
     def names(self) -> Names:

@@ -8,6 +8,7 @@ import numpy as np
 from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Array
 from vil3drel.perception.levelled import Levelled
+from vil3drel.perception.remainders import with_remainders
 from vil3drel.perception.selection import Choice
 from vil3drel.perception.surfels import Surfels, components, members, surfels_of_frame
 from vil3drel.perception.things import MIN_LENGTH_M, Segment
@@ -33,11 +34,12 @@ def lift(view: Levelled, coarse: list[Segment], choices: list[Choice]) -> tuple[
     frame, stride = view.reading, view.surfels.stride
     assert isinstance(frame, Frame)
     outlines = {choice: _outline(choice.proposal.logits, frame.depth_m.shape) for choice in choices}
-    view = _fill_holes(view, frame, list(outlines.values()))
     painted = np.zeros(frame.depth_m.shape, np.uint16)
     for label, outline in enumerate(outlines.values(), 1):
         painted[outline] = label
-    painted = _snap(view, coarse, painted)
+    painted, doubtful = with_remainders(view, _snap(view, coarse, painted), len(choices) + 1)
+    small = dict(enumerate(doubtful, len(choices) + 1))
+    view = _fill_holes(view, frame, [*outlines.values(), *(painted == label for label in small)])
     grid = painted[::stride, ::stride]
     surfaces = [segment for segment in coarse if segment.surface]
     segments = [replace(s, indices=s.indices[grid.ravel()[s.indices] == 0]) for s in surfaces]
@@ -45,14 +47,16 @@ def lift(view: Levelled, coarse: list[Segment], choices: list[Choice]) -> tuple[
     beneath = np.zeros(grid.size, np.uint16)
     for id_, segment in enumerate(segments, 1):
         beneath[segment.indices] = id_
-    ids = np.zeros(len(choices) + 1, np.uint16)
+    ids = np.zeros(len(choices) + len(small) + 1, np.uint16)
     made: dict[Choice | None, Segment] = {}
-    for label, choice in enumerate(choices, 1):
-        own = np.isin(grid, [label, *(k for k, child in enumerate(choices, 1) if child.parent is choice)])
-        indices = _body(view.surfels, own, stride / frame.camera.fx)
+    for label, choice in enumerate([*choices, *[None] * len(small)], 1):
+        children = [k for k, child in enumerate(choices, 1) if choice and child.parent is choice]
+        indices = _body(view.surfels, np.isin(grid, [label, *children]), stride / frame.camera.fx)
         if len(indices) >= MIN_POINTS and np.ptp(view.surfels.points[indices], axis=0).max() > MIN_LENGTH_M:
-            made[choice] = Segment(indices, None, made.get(choice.parent), choice.doubtful, choice.proposal.detection)
-            segments.append(made[choice])
+            if choice:
+                parent, detection = made.get(choice.parent), choice.proposal.detection
+                made[choice] = Segment(indices, None, parent, choice.doubtful, detection)
+            segments.append(made[choice] if choice else Segment(indices, doubtful=small[label]))
             ids[label] = len(segments)
     return view, segments, np.where(painted, ids[painted], view.spread(beneath))
 

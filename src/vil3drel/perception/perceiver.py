@@ -32,7 +32,8 @@ from vil3drel.perception.sketch import sketch_of
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 from vil3drel.perception.taught import MAX_VIEWS, TaughtObjects, taught_name, view_of
 from vil3drel.perception.things import segments_of
-from vil3drel.perception.wholes import heaps, is_one_thing, merged
+from vil3drel.perception.twins import with_twins
+from vil3drel.perception.wholes import comes_in_pieces, heaps, merged
 from vil3drel.world.catalogue import CATALOGUE
 
 # A taught or user-detected name takes at most this much, so that "the box" still finds the pill box.
@@ -96,15 +97,15 @@ class Perceiver:
             kept = (WALL,) if isinstance(frame, Cloud) else (WALL, TABLE)
             shaped = [item for item in wanted if observation.surfaces.get(item.id) not in kept]
             return _renamed(observation, {item.id: belief_from_shape(item, observation).names for item in shaped}, own)
-        observation, beliefs, matches = self._look_at(observation, [item.id for item in wanted])
-        for heap in list(heaps(observation, beliefs)):
-            trial, of_whole, match = self._look_at(merged(observation, heap), [heap[0].id])
-            if heap[0].id in of_whole and is_one_thing(heap, of_whole[heap[0].id]):
+        observation, beliefs, matches = self.look_at(observation, [item.id for item in wanted])
+        for heap in heaps(observation, beliefs):
+            trial, of_whole, match = self.look_at(merged(observation, heap), [heap[0].id])
+            if comes_in_pieces(of_whole[heap[0].id]):
                 gone = {piece.id for piece in heap}
                 observation, matches = trial, matches | match
                 beliefs = {id_: belief for id_, belief in beliefs.items() if id_ not in gone} | of_whole
         own |= matches
-        return _renamed(tidy(observation, beliefs, own.keys(), cut_off_ids(observation)), {}, own)
+        return _renamed(tidy(observation, with_twins(beliefs, observation), own.keys(), cut_off_ids(observation)), {}, own)
 
     def teach(
         self, name: str, views: Sequence[Observation | Frame | Cloud], ids: Sequence[int | None] | None = None
@@ -143,7 +144,7 @@ class Perceiver:
         """Loads the networks and the taught objects now, so that a fault in them shows at once."""
         _ = self.devices, self.taught.names
 
-    def _look_at(
+    def look_at(
         self, observation: Observation, ids: Sequence[int]
     ) -> tuple[Observation, dict[int, Belief], dict[int, tuple[str, float]]]:
         """The observation with these objects' colours as they seem, what each may be, and the taught names that fit."""
@@ -156,7 +157,8 @@ class Perceiver:
             if (embedding := embeddings.get(item.id)) is not None:
                 item = self._recoloured(item, observation, crops[item.id], embedding)
                 evidence = SHARPNESS * clarity[item.id] * self._appearance.looks @ embedding
-                beliefs[item.id] = belief_from_crop(evidence, item, observation, item.id in cut_off)
+                belief = belief_from_crop(evidence, item, observation, item.id in cut_off)
+                beliefs[item.id] = replace(belief, embedding=embedding)
                 match = self.taught.recognise(view_of(item, self.config.namer, embedding))
                 if match[1] >= MIN_OWN_NAME:
                     matches[item.id] = match

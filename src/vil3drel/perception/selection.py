@@ -10,7 +10,7 @@ from vil3drel.core.geometry import Array
 from vil3drel.perception.colours import LAB_WEIGHTS
 from vil3drel.perception.instances import FURNITURE_M
 from vil3drel.perception.masks import MASK_SHAPE
-from vil3drel.perception.proposals import MIN_AREA_PX, Proposal, proposal_of
+from vil3drel.perception.proposals import Proposal, proposal_of
 from vil3drel.perception.sketch import Sketch
 from vil3drel.perception.surfaces import TABLE
 from vil3drel.perception.things import holds_up, lies_in
@@ -39,10 +39,8 @@ FURNITURE = frozenset(("bed", "couch", "sofa", "chair", "bench", "table", "desk"
 # Each of two stacked things is at least this tall.
 MIN_STACKED_HEIGHT_M = 0.03
 HINGED = ("laptop",)
-# What depth found and no mask covers is kept from this size, in pixels of a mask. A smaller thing must stand alone
-# on a table.
+# What depth found and no mask covers is kept from this size, in pixels of a mask.
 MIN_LEFTOVER_PX = 40
-MAX_SLIVERS = 5
 _RING = np.ones((5, 5), np.uint8)
 
 
@@ -94,7 +92,7 @@ def select(proposals: list[Proposal], sketch: Sketch) -> list[Choice]:
     ]
     for choice in choices:
         choice.parent = choice.parent if choice.parent in choices else None
-    return _leftovers(owner, sketch) + _slivers(owner, sketch) + choices
+    return _leftovers(owner, sketch) + choices
 
 
 def _commonest(labels: Array, pixels: Array) -> tuple[int, float]:
@@ -230,28 +228,8 @@ def _is_stacked(proposal: Proposal, whole: Proposal, region: Array, sketch: Sket
 def _leftovers(owner: Array, sketch: Sketch) -> list[Choice]:
     free = cv2.dilate((owner > 0).view(np.uint8), _RING[:3, :3]) == 0
     choices = []
-    for thing in np.flatnonzero(np.bincount(sketch.things[free]) >= MIN_AREA_PX / 2).tolist():
+    for thing in np.flatnonzero(np.bincount(sketch.things[free]) >= MIN_LEFTOVER_PX).tolist():
         whole = sketch.things == thing
-        area = np.count_nonzero(whole)
-        if thing and _is_solid(whole & free, max(MIN_LEFTOVER_PX, 0.35 * area)):
-            choices.append(Choice(_proposal_like(whole & (owner == 0))))
-        elif thing and free[whole].all() and _is_on_table(whole, sketch):
-            choices.append(Choice(_proposal_like(whole), doubtful=True))
+        if thing and _is_solid(whole & free, max(MIN_LEFTOVER_PX, 0.35 * np.count_nonzero(whole))):
+            choices.append(Choice(proposal_of(np.where(whole & (owner == 0), 4, -4).astype(np.float32), 0)))
     return choices
-
-
-def _is_on_table(mask: Array, sketch: Sketch) -> bool:
-    around = np.flatnonzero(cv2.dilate(mask.view(np.uint8), _RING).view(bool) & ~mask)
-    label, share = _commonest(sketch.surfaces, around)
-    surface = sketch.segments[label - 1].surface
-    return share > 0.4 and surface is not None and surface.kind == TABLE
-
-
-def _slivers(owner: Array, sketch: Sketch) -> list[Choice]:
-    free = [_proposal_like(mask, 6) for mask in sketch.slivers() if np.mean(owner[mask] > 0) < 0.7]
-    sharp = [sliver for sliver in free if _contrast(sliver, sketch) > MIN_CONTRAST]  # glare fades out slowly
-    return [Choice(sliver, doubtful=True) for sliver in sharp[:MAX_SLIVERS]]
-
-
-def _proposal_like(mask: Array, inside: float = 4) -> Proposal:
-    return proposal_of(np.where(mask, inside, inside - 8).astype(np.float32), 0)

@@ -11,14 +11,11 @@ from vil3drel.core.geometry import Array
 from vil3drel.perception.colours import LAB_WEIGHTS
 from vil3drel.perception.levelled import Levelled
 from vil3drel.perception.masks import MASK_SHAPE
-from vil3drel.perception.surfaces import WALL, Surface
+from vil3drel.perception.surfaces import Surface
 from vil3drel.perception.things import Segment
 
-# In Lab units, what sets a marking or a thin thing apart from its surface.
+# In Lab units, what sets a marking apart from its surface.
 MARKING_CONTRAST = 14.0
-SLIVER_CONTRAST = 17.0
-MIN_SLIVER_PX = 7
-MAX_SLIVER_WIDTH_PX = 7
 # A shadow takes away up to this share of a surface's lightness.
 SHADE = 0.3
 
@@ -49,22 +46,6 @@ class Sketch:
         odd = gaps | (self.oddness > MARKING_CONTRAST)
         blobs = cv2.morphologyEx(ndimage.binary_fill_holes(odd).view(np.uint8), cv2.MORPH_OPEN, square)
         return cv2.connectedComponents(blobs)[1]
-
-    def slivers(self) -> list[Array]:
-        """Masks of things on tables and floors that are too thin for depth, such as cutlery and pens, largest first."""
-        level = [k for k, segment in enumerate(self.segments, 1) if segment.surface and segment.surface.kind != WALL]
-        ground = np.isin(self.surfaces, level)
-        usual = self._usual[self.surfaces.ravel()[_nearest(ground)]]
-        odd = (_difference(self.lab, usual) > SLIVER_CONTRAST) & (self.things == 0) & ndimage.binary_fill_holes(ground)
-        count, labels, stats, _ = cv2.connectedComponentsWithStats(odd.view(np.uint8))
-        crowded = np.bincount(
-            labels[cv2.dilate((self.things > 0).view(np.uint8), np.ones((3, 3))) > 0], minlength=count
-        )
-        areas = stats[:, cv2.CC_STAT_AREA]
-        wide = labels[cv2.erode(odd.view(np.uint8), np.ones((MAX_SLIVER_WIDTH_PX,) * 2)) > 0]
-        # The others are the rims and shadows of things that depth has found, and glare.
-        kept = (areas >= MIN_SLIVER_PX) & (crowded < areas / 3) & (np.bincount(wide, minlength=count) == 0)
-        return [labels == k for k in np.argsort(-areas) if k and kept[k]]
 
     @cached_property
     def _usual(self) -> Array:
@@ -97,17 +78,15 @@ class Sketch:
         return points[len(points) // 12], points[-1 - len(points) // 12]
 
 
-def _difference(lab: Array, usual: Array) -> Array:
-    """Mild shade counts for nothing."""
+def unlikeness(lab: Array, usual: Array) -> Array:
+    """How far colours (n, 3) are from a surface's usual ones. Mild shade counts for nothing."""
     change = lab - usual
-    change[:, 0] -= change[:, 0].clip(-SHADE * usual[:, 0], 0)
-    return np.linalg.norm(change * LAB_WEIGHTS, axis=1).reshape(MASK_SHAPE)
+    change[:, 0] -= change[:, 0].clip(-SHADE * usual[..., 0], 0)
+    return np.sqrt(np.square(change) @ np.square(LAB_WEIGHTS, dtype=np.float32))
 
 
-def _nearest(mask: Array) -> Array:
-    """For each pixel, the flat index of the nearest one in `mask`."""
-    rows, columns = ndimage.distance_transform_edt(~mask, return_distances=False, return_indices=True)
-    return (rows * MASK_SHAPE[1] + columns).ravel()
+def _difference(lab: Array, usual: Array) -> Array:
+    return unlikeness(lab, usual).reshape(MASK_SHAPE)
 
 
 def sketch_of(view: Levelled, image: Array, segments: list[Segment], patches: Array) -> Sketch:

@@ -10,12 +10,10 @@ import numpy as np
 
 from vil3drel.core.box import Box
 from vil3drel.core.geometry import Vector
+from vil3drel.perception.naming import MAX_NAMES, Names
 from vil3drel.perception.priors import NAMES, size_fit
 from vil3drel.world.catalogue import CATALOGUE, Category
 
-Names = tuple[tuple[str, float], ...]
-
-MAX_NAMES = 8
 # Views of one object share their errors, so each further one sharpens the mean only by this power, and only a few do.
 SHARPENING = 0.3
 MAX_SHARPENING_VIEWS = 4
