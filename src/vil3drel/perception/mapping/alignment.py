@@ -23,6 +23,9 @@ MIN_MATCHES = 40
 MAX_CORRECTION_M = 0.2
 # A smaller correction is noise, and would make the boxes of a still scene tremble.
 MIN_CORRECTION_M = 0.004
+# Two boxes of a small thing each hold all of it when their sides, plus the slack, differ by less than this logarithm.
+SMALL_M, SIZE_SLACK_M, SAME_SIZE = 0.4, 0.04, 0.35
+MAX_OFFSET_M = 0.12
 
 
 class Reference:
@@ -84,6 +87,22 @@ def correction(view: View, reference: Reference) -> Array | None:
         return None
     move[:3, 3] += reference.position - move[:3, :3] @ reference.position
     return move
+
+
+def draw_together(entry: Entry, piece: Entry, share: float) -> None:
+    """Moves a small thing this share of the way to a whole new view of it, and that view the rest of the way.
+
+    What error of pose is left would otherwise smear a carrot to three times its width.
+    """
+    sizes = [np.sort(each.box.size) + SIZE_SLACK_M for each in (entry, piece)]
+    offset = np.subtract(piece.box.center, entry.box.center)
+    whole = not (entry.cut_off or piece.cut_off or entry.surface) and abs(np.log(sizes[0] / sizes[1])).max() < SAME_SIZE
+    if whole and max(entry.box.size) < SMALL_M and MIN_CORRECTION_M < np.linalg.norm(offset) < MAX_OFFSET_M:
+        for each, shift in ((entry, share * offset), (piece, (share - 1) * offset)):
+            move, viewpoint = np.eye(4), each.viewpoint
+            move[:3, 3] = shift
+            each.move(move)
+            each.viewpoint = viewpoint
 
 
 def _evenly_from(pieces: list[Entry]) -> Array:

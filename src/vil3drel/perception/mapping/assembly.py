@@ -10,10 +10,10 @@ from vil3drel.perception.mapping.entry import Entry, joint_box
 from vil3drel.perception.mapping.furniture import complete
 from vil3drel.perception.mapping.glimpses import MOVED_ON_M, is_glimpse
 from vil3drel.perception.mapping.object_map import ObjectMap
-from vil3drel.perception.mapping.sameness import FAIRLY_SURE, VERY_SURE
+from vil3drel.perception.mapping.sameness import CERTAIN, FAIRLY_SURE, VERY_SURE
 from vil3drel.perception.mapping.view import View
 from vil3drel.perception.mapping.votes import NameVotes
-from vil3drel.perception.parts import STACKABLE
+from vil3drel.perception.parts import HOLDERS, STACKABLE
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 from vil3drel.perception.surfels import thinned
 from vil3drel.world.catalogue import CATALOGUE
@@ -34,6 +34,7 @@ IN_SETS = frozenset(("footwear", "books"))
 FRONT_M = 0.1
 # Two pieces of furniture cannot each have this share of the other inside it.
 SAME_ROOM = 0.7
+WITHIN = 0.6
 
 
 def assemble(objects: ObjectMap, view: View) -> None:
@@ -81,6 +82,8 @@ def _belongs(part: Entry, host: Entry) -> bool:
         return True
     if part.surface == TABLE and "seat" in host.votes.kinds and sameness.inside(part, host, RESTING_M) > 0.6:
         return True  # its seat
+    if _is_within(part, host):
+        return True
     side_by_side = not furniture and part.support == host.support and sameness.inside(part, host, 0.01) < 0.3
     on_another = furniture and part.support and host.support not in (0, part.support) and part.votes.loose
     if _stands_alone(part) or _rests_on(part, host) or side_by_side or (on_another and "seat" not in host.votes.kinds):
@@ -95,6 +98,19 @@ def _belongs(part: Entry, host: Entry) -> bool:
         return not furniture or part.votes.sureness < FAIRLY_SURE or _touch(part, host)
     much_smaller = max(part.box.size) < 0.7 * max(host.box.size) or part.votes.sureness < sameness.SURE
     return much_smaller and _touch(part, host) and host.votes.allows(joint_box(part, host))
+
+
+def _is_within(part: Entry, host: Entry) -> bool:
+    """What fills the same space as another thing is a part of that, whatever it looks like by itself."""
+    if part.surface or part.hits > 1 or "seat" in part.votes.kinds:
+        return False
+    if host.surface == TABLE:  # a desk's drawers
+        return part.box.size[2] > 0.75 * host.box.size[2] and sameness.inside(part, host) > 0.9 and _touch(part, host)
+    if not host.votes.loose:  # a bedpost, or the side of a chair's back
+        is_post = part.box.size[2] > 0.75 * host.box.size[2] or not (part.support or "bookshelf" in host.votes.kinds)
+        return is_post and part.votes.sureness < CERTAIN and sameness.inside(part, host) > 0.9 and _touch(part, host)
+    solid = not host.votes.kinds & {*HOLDERS, "laptop"} and part.top < host.top
+    return solid and part.support == host.support and sameness.inside(part, host, 0.01) > WITHIN
 
 
 def _is_rest_of(entry: Entry, other: Entry) -> bool:

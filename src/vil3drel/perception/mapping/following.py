@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping import sameness
+from vil3drel.perception.mapping.alignment import draw_together
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison, Evidence
 from vil3drel.perception.mapping.coverage import MUCH_NEARER
 from vil3drel.perception.mapping.entry import MISSES, Entry
@@ -28,6 +29,8 @@ MISSES_TO_CARVE = 3
 MAX_CARVED_SHARE = 0.7
 # The map settles on the mean of the poses that it was seen from, over about this many frames.
 SETTLING_FRAMES = 40
+# A small thing moves this share of the way to where each frame shows it.
+DRAWN_SHARE = 0.2
 # Until it has been seen in this many, an entry may be off by the error of the one pose that it was mapped from.
 SETTLED_FRAMES = 3
 ONE_POSE_ERROR_M = 0.1
@@ -91,6 +94,8 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
             covered = planes if planes or piece.surface in (FLOOR, WALL) else covered
         if len(covered) == 1:
             seen[covered[0]], covered[0].solid = piece.id, True
+            if view.range_to(piece) < sameness.REACH_M:
+                draw_together(covered[0], piece, DRAWN_SHARE)
             if _is_rest_of(covered[0], piece):
                 covered[0].grow(piece)
                 continue

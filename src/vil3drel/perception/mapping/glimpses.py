@@ -16,6 +16,8 @@ BY_FURNITURE_M = 0.2
 # What is this thick every way is no face, rim or handle of something else.
 BULKY_M = 0.13
 MIN_TABLE_HEIGHT_M = 0.15
+# What is narrower and shorter than this is mostly a rim or a shadow, unless its name is this sure.
+SCRAP_M, SCRAP_SURE = (0.05, 0.15), 0.25
 
 
 def is_glimpse(entry: Entry, objects: ObjectMap) -> bool:
@@ -35,9 +37,14 @@ def is_glimpse(entry: Entry, objects: ObjectMap) -> bool:
 
 
 def _sureness_needed(entry: Entry, below: Entry | None, objects: ObjectMap) -> float:
-    """The less its place says that it is a whole thing, the more its name must. On a table near by, it needs none."""
+    """The less its place says that it is whole, the more its name must. On a table near by, a bulky one needs none."""
+    if below and below.surface == TABLE and (entry.cut_off or entry.seen_from_m > sameness.REACH_M):
+        return FAIRLY_SURE
+    scrap = all(np.sort(entry.box.size)[1:] < SCRAP_M) and entry.hits == 1 and not entry.cut_off
+    if scrap and below and below.surface not in (FLOOR, WALL):
+        return SCRAP_SURE if below.surface == TABLE else FAIRLY_SURE
     if below and below.surface == TABLE:
-        return FAIRLY_SURE if entry.cut_off or entry.seen_from_m > sameness.REACH_M else 0.0
+        return 0.0
     if entry.cut_off:
         return VERY_SURE
     if below is None:

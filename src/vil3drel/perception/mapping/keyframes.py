@@ -7,6 +7,7 @@ import numpy as np
 
 from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping import sameness
+from vil3drel.perception.mapping.alignment import draw_together
 from vil3drel.perception.mapping.assembly import assemble
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison
 from vil3drel.perception.mapping.entry import RGB, Entry
@@ -218,6 +219,7 @@ def _update(objects: ObjectMap, entries: list[Entry], piece: Entry, states: dict
     if not apart or piece.surface:
         piece.support = main.support
         main.votes = main.votes.joined(piece.votes)
+        draw_together(main, piece, piece.pixels / max(main.pixels + piece.pixels, 1))
         if sameness.is_worse_view(piece, main):
             main.samples = main.samples[:0]
         if not (len(main.samples) and sameness.is_worse_view(main, piece)):
@@ -239,6 +241,7 @@ def _whole_of(piece: Entry, comparison: Comparison, objects: ObjectMap, shown: s
         # One that shows as another piece of this view is a neighbour, unless this piece lies within it.
         if (entry not in shown or sameness.inside(piece, entry) > 0.6) and sameness.same_place(entry, piece):
             entry.votes, piece.support = entry.votes.joined(piece.votes), entry.support
+            draw_together(entry, piece, piece.pixels / max(entry.pixels + piece.pixels, 1))
             entry.grow(piece)
             entry.hits += entry not in shown
             return entry

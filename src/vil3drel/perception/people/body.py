@@ -26,6 +26,8 @@ MIN_TRUNK_FILL = 0.5
 TRUNK_OVER_NECK = 1.25
 # Furniture goes on sideways. On at least one side of a trunk there is only this share of its surface, such as an arm.
 MAX_BESIDE_TRUNK = 0.25
+# A pumpkin on a dresser has a level top this far under its middle, and one larger than shoulders and an arm.
+LEVEL_DROPS_M, LEVEL_CELL_M, MAX_LEVEL_AREA_M2 = (0.05, 0.28), 0.06, 0.14
 # With no colour to show a face, only square-on shoulders this wide make a person.
 FACELESS_WIDTH_M = 0.33
 FACELESS_OVER_NECK = 2.0
@@ -84,7 +86,15 @@ def find_chest(patch: Patch, head: Array, face: bool) -> Array | None:
     human = TRUNK_WIDTH_M[0] < width < TRUNK_WIDTH_M[1] and width > TRUNK_OVER_NECK * neck
     human &= patch.area_m2[trunk].sum() > MIN_TRUNK_FILL * width * np.ptp(TRUNK_BANDS_M)
     human &= face or width > max(FACELESS_WIDTH_M, FACELESS_OVER_NECK * neck)
-    return chest + head if alone and human else None
+    return chest + head if alone and human and _level_area_m2(x, y, z) < MAX_LEVEL_AREA_M2 else None
+
+
+def _level_area_m2(x: Array, y: Array, z: Array) -> float:
+    """Seen from above, the most that one thin layer under the head covers, leaving out what is behind the back."""
+    under = (-z > LEVEL_DROPS_M[0]) & (-z < LEVEL_DROPS_M[1]) & (y < 0.2) & (np.hypot(x, y) < 0.6)
+    cells = np.floor(np.column_stack([x, y])[under] / LEVEL_CELL_M) @ (1, 1000)
+    layers = (abs(z[under] + drop) < 0.015 for drop in np.arange(*LEVEL_DROPS_M, 0.015))
+    return max(len(np.unique(cells[layer])) for layer in layers) * LEVEL_CELL_M**2
 
 
 def _width(values: Array) -> float:
