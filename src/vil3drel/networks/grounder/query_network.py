@@ -8,6 +8,7 @@ from torch.nn.functional import normalize
 
 from vil3drel.networks.grounder.blocks import MASKED, mlp, padding_bias
 from vil3drel.networks.grounder.config import NetworkConfig
+from vil3drel.networks.grounder.scene_encoder import weighted_names
 from vil3drel.networks.grounder.spatial_attention import FusionLayer
 from vil3drel.networks.grounder.text import TextEncoder
 
@@ -41,12 +42,9 @@ class QueryNetwork(nn.Module):
 
     def _read_own_words(self, words: Tensor, text: Tensor, names: Tensor, index: Tensor, weight: Tensor) -> Tensor:
         """What the sentence says where it uses each object's names. This works for names never met in training."""
-        cosine = names.flatten(0, 1) @ normalize(words, dim=-1).transpose(1, 2)
-        match = (cosine.clamp(min=0) ** 4).unflatten(1, (-1, 2)).flatten(2)  # (batch, names, 2 * words)
-        match = match.gather(1, index.flatten(1)[..., None].expand(-1, -1, match.shape[2])).unflatten(
-            1, index.shape[1:]
-        )
-        match = (weight[:, :, None] @ match.to(weight.dtype)).unflatten(-1, (2, -1)).flatten(1, 3)
+        cosine = normalize(words, dim=-1) @ names.transpose(0, 1).flatten(0, 1).T  # (batch, words, 2 * names)
+        match = cosine.clamp(min=0).square().square().unflatten(2, (2, -1)).permute(0, 3, 2, 1).flatten(2)
+        match = weighted_names(match, index, weight).unflatten(-1, (2, -1)).flatten(1, 2)
         return self.read((match @ text).unflatten(1, (-1, 2)).flatten(2))
 
     def forward(

@@ -13,8 +13,8 @@ _PAPER_PAIR_WIDTHS = {"both": 5, "bottom": 5, "mlp": 5, "distance": 1, "orientat
 
 
 def weighted_names(per_name: Tensor, index: Tensor, weight: Tensor) -> Tensor:
-    """Each object's mean of `per_name` (names, width) by its names' probabilities."""
-    return (weight[:, :, None] @ nn.functional.embedding(index, per_name).to(weight.dtype))[:, :, 0]
+    """Each object's mean of `per_name` ([batch,] names, width) by its names' probabilities."""
+    return weight.new_zeros(*index.shape[:2], per_name.shape[-2]).scatter_add(2, index, weight) @ per_name
 
 
 class SceneEncoder(nn.Module):

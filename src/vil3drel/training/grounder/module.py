@@ -1,5 +1,6 @@
 """The Lightning module."""
 
+import ctypes
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -20,6 +21,7 @@ from vil3drel.training.grounder.recipe import Recipe
 from vil3drel.training.grounder.recorded import Recorded
 from vil3drel.training.grounder.stream import Batches
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 TEXT_RATE = 0.1  # a pretrained text encoder learns at this share of the rate
 MIN_MUON_SIDE = 96  # narrower matrices read raw features or give logits, and AdamW suits those
 
@@ -31,9 +33,16 @@ def has_bf16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+def keep_freed_memory() -> None:
+    """By default glibc hands each large tensor back to the kernel, and an eighth of a step goes on page faults."""
+    for parameter in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+        ctypes.CDLL(None).mallopt(parameter, 2**31 - 1)
+
+
 class GrounderModule(lightning.LightningModule):
     def __init__(self, recipe: Recipe):
         super().__init__()
+        keep_freed_memory()
         self.recipe, self.model = recipe, ViL3DRel(recipe.network)
         self.recorded: Recorded | None = None
         self.validation: dict[str, list[Example]] = {}
