@@ -50,13 +50,14 @@ def _normalised(numbers: tuple[float, ...], what: str) -> Any:
 
 def quaternion_to_matrix(quaternion: ArrayLike) -> Array:
     """Unit quaternions (..., 4) as rotation matrices (..., 3, 3)."""
-    x, y, z, w = np.moveaxis(np.asarray(quaternion, dtype=float), -1, 0)
+    values = np.asarray(quaternion, dtype=float)
+    x, y, z, w = values.tolist() if values.ndim == 1 else values.T
     rows = [
         [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
         [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
         [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
     ]
-    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+    return np.array(rows).T.swapaxes(-1, -2)
 
 
 def matrix_to_quaternion(rotation: ArrayLike) -> Quaternion:
@@ -95,4 +96,5 @@ def levelling_rotation(gravity: ArrayLike) -> Array:
     reference = np.array([1.0, 0, 0] if abs(up[0]) < 0.9 else [0, 1.0, 0])
     x = reference - up * (reference @ up)
     x /= np.linalg.norm(x)
-    return np.stack([x, np.cross(up, x), up])
+    (a, b, c), (p, q, r) = up.tolist(), x.tolist()
+    return np.array([(p, q, r), (b * r - c * q, c * p - a * r, a * q - b * p), (a, b, c)])

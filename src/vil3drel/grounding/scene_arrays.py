@@ -70,7 +70,7 @@ def index_names(names: Sequence[Names]) -> tuple[list[str], Array, Array]:
     blank = [(0, 0.0)] * choices
     rows = np.array(
         [
-            ([(known.setdefault(n, len(known)), p) for n, p in own or [(UNNAMED, 1.0)]] + blank)[:choices]
+            ([(known.setdefault(n, len(known)), p) for n, p in own[:choices] or [(UNNAMED, 1.0)]] + blank)[:choices]
             for own in names
         ]
     )

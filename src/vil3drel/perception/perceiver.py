@@ -105,7 +105,9 @@ class Perceiver:
                 observation, matches = trial, matches | match
                 beliefs = {id_: belief for id_, belief in beliefs.items() if id_ not in gone} | of_whole
         own |= matches
-        return _renamed(tidy(observation, with_twins(beliefs, observation), own.keys(), cut_off_ids(observation)), {}, own)
+        return _renamed(
+            tidy(observation, with_twins(beliefs, observation), own.keys(), cut_off_ids(observation)), {}, own
+        )
 
     def teach(
         self, name: str, views: Sequence[Observation | Frame | Cloud], ids: Sequence[int | None] | None = None

@@ -27,4 +27,6 @@ def with_twins(beliefs: dict[int, Belief], observation: Observation) -> dict[int
     weights = TWIN_WEIGHT * expit((looks @ looks.T - TWIN_COSINE) / COSINE_SPREAD + 1 - unlike)
     np.fill_diagonal(weights, 1)
     pooled = weights @ names / weights.sum(1, keepdims=True)
-    return beliefs | {item.id: Belief(row, b.part, b.embedding) for item, b, row in zip(items, own, pooled, strict=True)}
+    return beliefs | {
+        item.id: Belief(row, b.part, b.embedding) for item, b, row in zip(items, own, pooled, strict=True)
+    }

@@ -83,7 +83,10 @@ def clues(one: Piece, other: Piece) -> dict[str, float] | None:
     a, b = sorted((one, other), key=lambda piece: -piece.pixels)
     large, small = a.item, b.item
     reach_m = (math.hypot(*large.box.size) + math.hypot(*small.box.size)) / 2 + STEM_M
-    if math.dist(large.box.center, small.box.center) > reach_m or min(gap_m(large, small), gap_m(small, large)) > STEM_M:
+    if (
+        math.dist(large.box.center, small.box.center) > reach_m
+        or min(gap_m(large, small), gap_m(small, large)) > STEM_M
+    ):
         return None
     assert large.points is not None and small.points is not None
     whole = joined(large, small)

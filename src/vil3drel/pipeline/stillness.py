@@ -21,6 +21,8 @@ MIN_CHANGED_CELLS = 6  # a phone at 2 m
 # After a look, a further one waits this many frames, so that a screen in view cannot keep the networks busy.
 REST_FRAMES = 30
 NEW_VIEW_SHARE = 0.1
+# A camera on a mast or in a hand sways by up to this many cells, and sees nothing new by it.
+SWAY_CELLS = 3
 
 
 class StillWatcher:
@@ -41,8 +43,8 @@ class StillWatcher:
             return False
         # People and the robot's own body have no depth here.
         measured = cv2.resize(reading.depth_m, THUMBNAIL, interpolation=cv2.INTER_NEAREST) > 0
-        changed = _changed(self._examined, now) & ~moving
-        if changed.mean() > NEW_VIEW_SHARE:
+        changed = _changed(self._examined, now, SWAY_CELLS) & ~moving
+        if changed.mean() > NEW_VIEW_SHARE / 4 and _changed(self._examined, now).mean() > NEW_VIEW_SHARE:
             return True
         return self._frames_since >= REST_FRAMES and int(np.count_nonzero(changed & measured)) >= MIN_CHANGED_CELLS
 
@@ -57,6 +59,11 @@ def _thumbnail(reading: Frame | Cloud) -> Array | None:
     return cv2.resize(fine, THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
-def _changed(before: Array, now: Array) -> Array:
+def _changed(before: Array, now: Array, slack: int = 0) -> Array:
+    """The cells whose colour in either picture is not among those within `slack` cells in the other."""
     gain = np.median((now[::3, ::3] + 10) / (before[::3, ::3] + 10), axis=(0, 1))
-    return abs(now + 10 - gain * (before + 10)).max(axis=2) > CHANGED_LEVEL
+    before, square = gain * (before + 10) - 10, np.ones((2 * slack + 1,) * 2, np.uint8)
+    excess = [
+        np.maximum(a - cv2.dilate(b, square), cv2.erode(b, square) - a) for a, b in ((before, now), (now, before))
+    ]
+    return np.maximum(*excess).max(axis=2) > CHANGED_LEVEL

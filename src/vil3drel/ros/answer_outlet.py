@@ -1,5 +1,7 @@
 """Publishes an answer in each of the forms that a robot can use."""
 
+import os
+
 from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
@@ -35,6 +37,7 @@ class AnswerOutlet:
 
     def publish(self, answer: msg.Answer) -> None:
         self._answer.publish(answer)
+        os.sched_yield()  # the subscriber's threads often wake on this core
         self._target.publish(convert.target_message(answer))
         for target in answer.target:
             self._target_pose.publish(PoseStamped(header=answer.header, pose=target.pose))

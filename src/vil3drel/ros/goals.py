@@ -1,13 +1,17 @@
 """The `ground` action's open goals. None blocks the executor: a goal is executed only once its answer is known."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from action_msgs.msg import GoalStatus
 from rclpy import get_global_executor
 from rclpy.action import ActionServer, CancelResponse
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from vil3drel_msgs import msg
 from vil3drel_msgs.action import Ground
 
@@ -41,7 +45,7 @@ class Goal:
 
 
 class _Server(ActionServer):
-    """Keeps results for longer than it lists their goals.
+    """Keeps results for longer than it lists their goals, and can send one at once.
 
     Each goal causes three status messages, and every client reads every goal in each, which soon costs more than the
     query does.
@@ -56,6 +60,18 @@ class _Server(ActionServer):
         self._unlisted.append((now_s, expired_goals))
         while now_s - self._unlisted[0][0] > KEEP_RESULTS_S:
             await super()._execute_expire_goals(self._unlisted.popleft()[1])
+
+    def hasten(self, handle: Any, result: Ground.Result) -> None:
+        """Sends a success to a client that has asked for it. rclpy would take two status messages and three rounds."""
+        service = Ground.Impl.GetResultService
+        header, request = self._handle.take_result_request(service.Request)
+        if request is not None and request.goal_id == handle.goal_id:
+            with suppress(rclpy_implementation.RCLError):  # the client has gone
+                response = service.Response(status=GoalStatus.STATUS_SUCCEEDED, result=result)
+                self._handle.send_result_response(header, response)
+                os.sched_yield()  # the client's threads often wake on this core
+        elif request is not None:
+            self._node.executor.create_task(self._execute_get_result_request, (header, request))
 
 
 class Goals:
@@ -86,8 +102,12 @@ class Goals:
             self._timer.reset()
 
     def finish(self, goal: Goal, answer: msg.Answer) -> None:
+        cancelled = goal.handle.is_cancel_requested
+        if not (cancelled or answer.refused):
+            self._server.hasten(goal.handle, Ground.Result(answer=answer))
+
         def conclude(handle: Any) -> Ground.Result:
-            if handle.is_cancel_requested:
+            if cancelled:
                 handle.canceled()
                 return Ground.Result(answer=goal.answer)  # which has no target
             handle.abort() if answer.refused else handle.succeed()

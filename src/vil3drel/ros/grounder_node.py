@@ -22,7 +22,7 @@ from vil3drel.networks.runtime import MAX_THREADS
 from vil3drel.pipeline.cache_repair import mending_numba
 from vil3drel.pipeline.conversation import Conversations
 from vil3drel.pipeline.record import Request, save_request
-from vil3drel.pipeline.standoff import standoff_pose
+from vil3drel.pipeline.standoff import FloorPlan
 from vil3drel.ros import convert
 from vil3drel.ros.answer_outlet import AnswerOutlet
 from vil3drel.ros.backlog import Backlog
@@ -66,6 +66,7 @@ class GrounderNode(StackNode):
         self._rate = limits.QueryRate(limits.Limit(settings.max_queries_per_s, limits.QUERY_RATE.unit))
         self._utterance: msg.Utterance | None = None
         self._last: Request | None = None
+        self._plan = FloorPlan(Scene())
         self._answered, self._latency_s = 0, 0.0
 
         self._scenes = SceneSource(self, settings.fixed_frame, self._on_scene)
@@ -152,6 +153,7 @@ class GrounderNode(StackNode):
             self._talk.forget()
             self._outlet.forget_target()
             return
+        self._plan = FloorPlan(scene)
         self._cues.use_frame(scene.frame_id)
         self._grounder.prepare(scene)
         for goal in self._goals.active():
@@ -198,8 +200,8 @@ class GrounderNode(StackNode):
 
     def _message(self, answer: Answer) -> msg.Answer:
         message, settings = convert.answer_message(answer), self._settings
-        if answer.target and self._scenes.scene:
-            place = standoff_pose(self._scenes.scene, answer.target.id, settings.stand_off_m, settings.robot_radius_m)
+        if answer.target:
+            place = self._plan.standoff_pose(answer.target.id, settings.stand_off_m, settings.robot_radius_m)
             message.stand_off = [convert.pose(*place)] if place else []
         return message
 
@@ -235,7 +237,7 @@ def _warm_up(grounder: Grounder) -> None:
     scene = Scene(tuple(SceneObject(i, Box((1, i, 0.5), (0.1, 0.1, 0.1)), (("mug", 1.0),)) for i in range(2)))
     grounder.ground(scene, "the mugg", Cues((0, 0, 1.6), (0.4, 0.2, 1.2)))
     grounder.ground(scene, "the mug")
-    standoff_pose(scene, 0)
+    FloorPlan(scene).standoff_pose(0)
 
 
 def _refusal(sentence: str, cause: str) -> msg.Answer:

@@ -1,6 +1,5 @@
 """The `perception` node: cameras or detections in, the object map and people's cues out."""
 
-import os
 import threading
 import time
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from vil3drel.ros.map_services import MapServices
 from vil3drel.ros.node import StackNode, gist
 from vil3drel.ros.parameters import declare, setting
 from vil3drel.ros.scene_outlet import SceneOutlet
+from vil3drel.ros.scheduling import give_way
 from vil3drel.ros.storage import STORAGE_HELP, Storage
 from vil3drel.ros.transform_listener import listen_to_tf
 
@@ -27,7 +27,6 @@ BUSY_WAIT_S = 0.03  # how soon the worker looks again while a frame waits for it
 IDLE_WAIT_S = 0.5  # often enough for the scene's heartbeat
 STALLED_S = 2.0  # without a reading for this long, the node says why
 SEARCH_PERIOD_S = 1.0
-NICENESS = 5  # a frame can wait, or be dropped; a person's query and the robot's controllers cannot
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class PerceptionNode(StackNode):
 
     def __init__(self) -> None:
         super().__init__("perception")
-        os.nice(NICENESS)  # for this thread and those that it starts, but not DDS's, which are running
+        give_way()  # DDS's threads are running already, and keep their priority
         self._settings = settings = declare(self, PerceptionSettings())
         self._perceiver = Perceiver(declare(self, PerceptionConfig()))
         self._perceiver.warm_up()

@@ -1,0 +1,20 @@
+"""A frame can wait, or be dropped. A person's query and the robot's controllers cannot."""
+
+import ctypes
+import os
+import platform
+import struct
+
+NICENESS = 5
+# From Linux 6.12, a thread that wakes takes the core at once from one with a longer time slice. Shares stay fair.
+SLICE_NS = 50_000_000
+SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
+
+
+def give_way() -> None:
+    """For this thread and those that it goes on to start."""
+    niceness = os.nice(NICENESS)
+    if (call := SCHED_SETATTR.get(platform.machine())) and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        ctypes.CDLL(None).syscall(
+            call, 0, struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, niceness, 0, SLICE_NS, 0, 0), 0
+        )
