@@ -13,7 +13,7 @@ from vil3drel.perception.surfaces import Surface
 from vil3drel.perception.surfels import thinned
 
 # In Lab units, a thing differs from its surface by the first somewhere, and by the second everywhere.
-CLEAR_CONTRAST, FAINT_CONTRAST = 15.0, 8.0
+CLEAR_CONTRAST, FAINT_CONTRAST = 12.0, 7.0
 # Both contrast and height must exceed this many times what four in five of the surface's own pixels stay under.
 OVER_USUAL = 3.0
 MIN_HEIGHT_M, MAX_HEIGHT_M = 0.008, 0.6

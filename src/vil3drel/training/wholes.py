@@ -1,4 +1,4 @@
-"""Fits the weights of `perception.wholes` to simulated tables: `python -m vil3drel.training.wholes`, about 15 minutes."""
+"""Fits the weights of `perception.wholes` to simulated tables, in about 15 minutes. Run it with `python -m`."""
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations
