@@ -38,7 +38,6 @@ WITHIN = 0.6
 
 
 def assemble(objects: ObjectMap, view: View) -> None:
-    """Small entries go first, so that a leg joins its chair before it can join the table above it."""
     near = objects.near(view)
     for entry in near:
         if entry.surface == WALL != entry.label and entry.cut_off and entry.votes.sureness < VERY_SURE:
@@ -48,19 +47,33 @@ def assemble(objects: ObjectMap, view: View) -> None:
     for wall in [entry for entry in near if entry.label == WALL and not entry.clutter]:
         if any(sameness.inside(wall, other, FRONT_M) > 0.9 for other in furniture):
             objects.demote(wall)
-    things.sort(key=lambda entry: float(np.linalg.norm(entry.box.size)))
+    complete(objects, view, things := join_parts(objects, things))
+    # A camera that never moves gets no better view, so it keeps what one frame would give.
+    if any(np.linalg.norm(entry.viewpoint - view.position) > MOVED_ON_M for entry in things):
+        for entry in things:
+            if not entry.cut_off and is_glimpse(entry, objects):
+                objects.demote(entry)
+
+
+def join_parts(objects: ObjectMap, things: list[Entry]) -> list[Entry]:
+    """Returns those that are left. Small ones go first, so that a leg joins its chair before the table above it."""
+    things = sorted(things, key=lambda entry: float(np.linalg.norm(entry.box.size)))
     for index, part in enumerate(things):
         hosts = (host for host in things[index + 1 :] if sameness.near(part, host) and _belongs(part, host))
         if host := next(hosts, None):
             things[things.index(host)] = objects.merge(host, part)
         elif rest := next((other for other in things[index + 1 :] if _is_rest_of(part, other)), None):
             things[things.index(rest)] = objects.merge(part, rest, by_size=False)
-    complete(objects, view, things := [entry for entry in dict.fromkeys(things) if entry in objects.entries])
-    # A camera that never moves gets no better view, so it keeps what one frame would give.
-    if any(np.linalg.norm(entry.viewpoint - view.position) > MOVED_ON_M for entry in things):
-        for entry in things:
-            if not entry.cut_off and is_glimpse(entry, objects):
-                objects.demote(entry)
+    return [entry for entry in dict.fromkeys(things) if entry in objects.entries]
+
+
+def take_in_parts(objects: ObjectMap, grown: Entry) -> None:
+    """A thing that has grown between keyframes may now hold what had passed for its neighbours."""
+    for part in list(objects.in_view):
+        smaller = np.linalg.norm(part.box.size) < np.linalg.norm(grown.box.size)
+        if smaller and not part.clutter and sameness.near(part, grown) and _is_within(part, grown):
+            if part in objects.entries and grown in objects.entries:
+                objects.merge(grown, part)
 
 
 def _stands_alone(entry: Entry) -> bool:
@@ -109,8 +122,8 @@ def _is_within(part: Entry, host: Entry) -> bool:
     if not host.votes.loose:  # a bedpost, or the side of a chair's back
         is_post = part.box.size[2] > 0.75 * host.box.size[2] or not (part.support or "bookshelf" in host.votes.kinds)
         return is_post and part.votes.sureness < CERTAIN and sameness.inside(part, host) > 0.9 and _touch(part, host)
-    solid = not host.votes.kinds & {*HOLDERS, "laptop"} and part.top < host.top
-    return solid and part.support == host.support and sameness.inside(part, host, 0.01) > WITHIN
+    solid = not host.votes.kinds & {*HOLDERS, "laptop"} and part.top < host.top + TOUCH_M
+    return solid and not _rests_on(part, host) and sameness.inside(part, host, 0.01) > WITHIN
 
 
 def _is_rest_of(entry: Entry, other: Entry) -> bool:

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.alignment import draw_together
+from vil3drel.perception.mapping.assembly import take_in_parts
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison, Evidence
 from vil3drel.perception.mapping.coverage import MUCH_NEARER
 from vil3drel.perception.mapping.entry import MISSES, Entry
@@ -87,6 +88,7 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
     for entry in [entry for entry in seen if entry.clutter and _shows_better(entry, comparison)]:
         objects.drop(entry)
 
+    grown: list[Entry] = []
     for piece in view.pieces:
         covered = [e for e in comparison.covered_by(piece) if e in seen and sameness.can_be_one(e, piece)]
         if piece.surface:
@@ -98,14 +100,19 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
                 draw_together(covered[0], piece, DRAWN_SHARE)
             if _is_rest_of(covered[0], piece):
                 covered[0].grow(piece)
+                grown.append(covered[0])
                 continue
         if unknown[piece] < GROWTH_SHARE:
             continue
         if covered and _is_new_side(covered[0], piece, len(covered) == 1):
             piece.support = covered[0].support
             covered[0].grow(piece)
+            grown.append(covered[0])
         elif unknown[piece] >= NOVEL_SHARE and not (covered and piece.surface) and not is_speck(piece, view):
             novel.append(piece)
+    for entry in grown:
+        if not entry.surface and math.dist(entry.box.center, view.position) < sameness.REACH_M:
+            take_in_parts(objects, entry)
     return Followed(view, seen, novel, _settle(objects, comparison, list(seen), newest_only))
 
 

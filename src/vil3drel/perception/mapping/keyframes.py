@@ -31,6 +31,8 @@ FRESH_SHARE = 0.3
 MIN_CUT_OFF_SHARE = 0.02
 # A piece this many times as long as an object with another name is no view of it.
 MUCH_LARGER = 1.6
+# Even from near by, two views may place a thin thing this far apart, so that neither covers the other.
+NEAR_ERROR_M = 0.07
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,8 +235,12 @@ def _update(objects: ObjectMap, entries: list[Entry], piece: Entry, states: dict
 def _whole_of(piece: Entry, comparison: Comparison, objects: ObjectMap, shown: set[Entry]) -> Entry | None:
     """The known object of which this piece is a part or an unseen side. A part with its own name is cut from it."""
     for entry in comparison.evidence:
-        misplaced = math.dist(entry.box.center, piece.box.center) < comparison.view.error_at(entry)
+        error_m = comparison.view.error_at(entry)
+        misplaced = math.dist(entry.box.center, piece.box.center) < (error_m or NEAR_ERROR_M)
         if misplaced and entry not in shown and not entry.clutter and sameness.resemblance(entry, piece):
+            if not error_m:
+                draw_together(entry, piece, piece.pixels / max(entry.pixels + piece.pixels, 1))
+                entry.votes, entry.hits = entry.votes.joined(piece.votes), entry.hits + 1
             return entry
     nearby = [e for e in comparison.evidence if not e.clutter and sameness.near(e, piece) and e in objects.entries]
     for entry in sorted(nearby, key=lambda entry: -sameness.inside(piece, entry)):
