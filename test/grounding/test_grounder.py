@@ -122,6 +122,27 @@ def test_a_request_may_come_with_a_remark(grounder):
     assert [said for said in requests if outcome(grounder.ground(SCENE, said)) != BOWL] == []
 
 
+@pytest.mark.parametrize(
+    ("names", "sentence", "cues", "expected"),
+    [
+        ((("toy block", 0.5), ("camera", 0.01)), "the camera", pointing(BOWL), BOWL),
+        ((("toy block", 0.5), ("camera", 0.01)), "the blue camera", pointing(BOWL), BOWL),
+        ((("toy block", 0.5), ("camera", 0.01)), "the camera", STANDING, Status.NOT_FOUND),
+        ((("toy block", 0.5), ("camera", 0.01)), "the camera", pointing(RED_MUG), Status.NOT_FOUND),
+        ((("toy block", 0.5), ("camera", 0.01)), "the yellow camera", pointing(BOWL), Status.NOT_FOUND),
+        ((("toy block", 0.5), ("camera", 0.01)), "the banana", pointing(BOWL), Status.NOT_FOUND),
+        ((("bowl", 0.98), ("kettle", 0.01)), "the kettle", pointing(BOWL), Status.CONFLICT),
+        ((("bowl", 1.0),), "the bowl next to the radio", pointing(BOWL), BOWL),
+        ((("bowl", 1.0),), "the yellow bowl", pointing(BOWL), Status.NOT_FOUND),
+    ],
+)
+def test_a_gesture_vouches_for_an_unlikely_name_but_not_against_what_is_plain(
+    grounder, names, sentence, cues, expected
+):
+    scene = replace(SCENE, objects=[replace(item, names=names) if item.id == BOWL else item for item in SCENE.objects])
+    assert outcome(grounder.ground(scene, sentence, cues)) == expected
+
+
 def test_replies_name_what_tells_objects_apart(grounder):
     assert grounder.ground(SCENE, "the bowl").reply == "The blue bowl."
     assert grounder.ground(SCENE, "the mug").reply in ("The red mug or the white one?", "The white mug or the red one?")

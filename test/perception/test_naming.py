@@ -1,5 +1,7 @@
 """Naming from given evidence, with no network."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,7 +13,8 @@ from vil3drel.perception.config import PerceptionConfig
 from vil3drel.perception.naming import belief_from_crop
 from vil3drel.perception.observation import Observation
 from vil3drel.perception.parts import tidy
-from vil3drel.perception.wholes import heaps, is_one_thing, merged
+from vil3drel.perception.twins import with_twins
+from vil3drel.perception.wholes import heaps, merged
 from vil3drel.world.catalogue import CATALOGUE
 
 
@@ -110,15 +113,29 @@ def test_the_ends_of_a_tube_join_only_if_something_hides_its_middle(middle, coun
     assert len(seen.scene.objects) == count
 
 
-def test_nameless_pieces_on_a_table_are_tried_as_one_thing():
+def seen_as(beliefs, *angles):
+    """With embeddings, whose cosines are those of the differences between the angles."""
+    looks = [np.array([np.cos(angle), np.sin(angle)]) for angle in angles]
+    return {id_: replace(belief, embedding=look) for (id_, belief), look in zip(beliefs.items(), looks, strict=True)}
+
+
+def test_the_pieces_of_a_teddy_bear_join_but_a_mug_beside_it_and_stacked_tins_do_not():
     table, head = ((0, 0, -0.01), (1, 1, 0.02), {"table": 0}), ((0, 0, 0.19), (0.13, 0.13, 0.12), {"teddy bear": 0})
-    body = ((0, 0, 0.065), (0.2, 0.15, 0.13), dict.fromkeys(("sponge", "cheese", "bread", "helmet", "toaster"), 0))
-    mug = ((0.3, 0, 0.05), (0.1, 0.08, 0.1), {"mug": 0})
-    seen, beliefs = believed(table, head, body, mug, surfaces={1: "table"}, supports={3: 1, 4: 1}, sample=solid)
-    (heap,) = heaps(seen, beliefs)
+    body = ((0, 0, 0.065), (0.2, 0.15, 0.13), dict.fromkeys(("sponge", "cheese", "bread", "teddy bear"), 0))
+    mug = ((0.16, 0, 0.05), (0.1, 0.08, 0.1), {"mug": 0})
+    tins = [((-0.3, 0, z), (0.08, 0.08, 0.06), {"can": 0}) for z in (0.03, 0.09)]
+    relations = {"surfaces": {1: "table"}, "supports": {2: 3, 3: 1, 4: 1, 5: 1, 6: 5}, "sample": solid}
+    seen, beliefs = believed(table, head, body, mug, *tins, mask=np.uint16([0, 1, 2, 3, 3, 4, 5, 6]), **relations)
+    (heap,) = heaps(seen, seen_as(beliefs, 0, 1, 1.5, 2.4, 3, 3))
     assert [piece.id for piece in heap] == [3, 2]
-    assert is_one_thing(heap, beliefs[2])
-    assert not is_one_thing(heap, beliefs[4])
     whole = merged(seen, heap)
-    assert whole.mask.tolist() == [0, 1, 3, 3, 4]
+    assert (whole.mask.tolist(), whole.supports) == ([0, 1, 3, 3, 3, 4, 5, 6], {3: 1, 4: 1, 5: 1, 6: 5})
     assert whole.scene.objects[1].box.size[2] == pytest.approx(0.25, abs=0.01)
+
+
+def test_a_twin_lends_its_name_and_a_stranger_does_not():
+    things = [((x, 0, 0.1), (0.15, 0.15, 0.25), {name: 0}) for x, name in enumerate(("speaker", "canister", "vase"))]
+    seen, beliefs = believed(*things)
+    pooled = with_twins(seen_as(beliefs, 0, 0.3, 1.2), seen)
+    assert [belief.category for belief in pooled.values()] == ["speaker", "canister", "vase"]
+    assert pooled[2].of(["speaker"]) > 0.1 > 0.001 > pooled[3].of(["speaker"])

@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from vil3drel.core.box import Box
 from vil3drel.core.geometry import transform_points
 from vil3drel.perception.people.finder import PeopleTracker, find_people
+from vil3drel.pipeline.rehearsal import view_of_blocks
 from vil3drel.sim.cameras import Shot
 from vil3drel.sim.models.mesh import Mesh
 from vil3drel.sim.people.avatar import HELD_OUT, load_avatar
@@ -59,6 +61,15 @@ def test_nobody_and_a_resting_arm(renderer, table):
     for seated in (False, True):
         (found,) = find_people(renderer.render(table.stage, table.exo, person=person(table, seated=seated).mesh).frame)
         assert found.cues.fingertip is None
+
+
+def test_a_ball_the_colour_of_a_face_is_nobody_on_top_of_a_cupboard():
+    cupboard = (Box((0, 0, 0.45), (0.6, 0.45, 0.9)), (220, 220, 220))
+    slices = [
+        (Box((0, 0, 0.995 + z), (w := 1.7 * (0.095**2 - z**2) ** 0.5, w, 0.02)), (220, 160, 130))
+        for z in np.arange(-0.085, 0.09, 0.02)
+    ]
+    assert find_people(view_of_blocks((cupboard, *slices), (0, -1.5, 1.6), (0, 0, 0.9))) == []
 
 
 def test_a_rolled_camera_with_no_pose_and_no_colour(renderer, table):

@@ -70,6 +70,12 @@ def test_the_first_view_gives_what_one_frame_gives_and_is_named_once():
         assert np.allclose(mapped.box.corners(), item.box.corners())
 
 
+def test_a_camera_that_sways_takes_no_second_look():
+    robot = Robot()
+    robot.look(eyes=[FRONT] * 3 + [(0.03, -1.0, 1.32)] * 35)
+    assert robot.stream.keyframe_count == 1
+
+
 def test_a_box_grows_as_more_sides_are_seen():
     long = [(Box((0, 0, 0.85), (0.1, 0.25, 0.3)), (200, 30, 30))]
     robot = Robot()

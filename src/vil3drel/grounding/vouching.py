@@ -17,7 +17,8 @@ from vil3drel.grounding.stage import Stage
 CLEAR = 0.7
 # How readily people name what is absent, against what is there.
 ABSENT = 0.008
-# The same where something else surely bears the noun. It is not much more, because things come in sets.
+# The same where something else surely bears the noun. Things come in sets, so it is little more, unless what is
+# shown has a sure name of its own.
 RIVAL = 0.05
 # Each reading costs a run of the network, and is made only if the gesture gives it these odds.
 MAX_READINGS, MIN_ODDS = 2, 0.1
@@ -30,7 +31,8 @@ def as_if_named(stage: Stage, noun: str, gesture: Gesture) -> list[tuple[Stage, 
     shares, objects = bearing(stage.scene, noun), stage.scene.objects
     second, first = np.sort(np.append(shares, 0))[-2:]
     rivals = np.where(shares == first, second, first)
-    odds = shares * (shares < CLEAR) / (ABSENT + RIVAL * rivals**2)
+    sureness = np.array([item.names[0][1] if item.names else 0.0 for item in objects])
+    odds = shares * (shares < CLEAR) / (ABSENT + (RIVAL + sureness**4) * rivals**2)
     worth = odds * gesture.ratios * (gesture.ratios > 1)
     readings = []
     for index in np.argsort(-worth)[:MAX_READINGS].tolist():

@@ -71,9 +71,9 @@ def take_in_parts(objects: ObjectMap, grown: Entry) -> None:
     """A thing that has grown between keyframes may now hold what had passed for its neighbours."""
     for part in list(objects.in_view):
         smaller = np.linalg.norm(part.box.size) < np.linalg.norm(grown.box.size)
-        if smaller and not part.clutter and sameness.near(part, grown) and _is_within(part, grown):
-            if part in objects.entries and grown in objects.entries:
-                objects.merge(grown, part)
+        within = smaller and not part.clutter and sameness.near(part, grown) and _is_within(part, grown)
+        if within and part in objects.entries and grown in objects.entries:
+            objects.merge(grown, part)
 
 
 def _stands_alone(entry: Entry) -> bool:
@@ -86,6 +86,8 @@ def _belongs(part: Entry, host: Entry) -> bool:
     furniture = max(host.box.size) > sameness.MIN_FURNITURE_M
     if _is_rest_of(host, part):
         return True
+    if sameness.alike(part, host) and "books" in host.votes.kinds and _touch(part, host, JOINT_M):
+        return True  # one row
     if sameness.alike(part, host):
         # Small things of one name often stand against each other, so those must overlap.
         joined = _touch(part, host) if furniture else sameness.inside(part, host, 0.005) > 0.2

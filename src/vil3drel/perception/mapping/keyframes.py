@@ -33,6 +33,8 @@ MIN_CUT_OFF_SHARE = 0.02
 MUCH_LARGER = 1.6
 # Even from near by, two views may place a thin thing this far apart, so that neither covers the other.
 NEAR_ERROR_M = 0.07
+# An object is in plain view when this share of its samples can be judged.
+IN_VIEW_SHARE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +126,7 @@ def absorb(objects: ObjectMap, view: View, named: set[int], whole: bool) -> None
             if entries:
                 homes[id_] = entries[0]
         elif fitting := _still_it(objects, entries, piece, comparison):
-            homes[id_] = _update(objects, fitting, piece, states)
+            homes[id_] = _update(objects, fitting, piece, states, whole)
         elif namesakes := [entry for entry in entries if sameness.alike(entry, piece)]:
             homes[id_] = namesakes[0]  # the piece runs on into a neighbour, and is no new object
         elif host := _whole_of(piece, comparison, objects, shown):
@@ -139,6 +141,8 @@ def absorb(objects: ObjectMap, view: View, named: set[int], whole: bool) -> None
             entry.support = below.id
         elif entry in created:
             entry.support = 0
+    if whole:
+        _drop_unconfirmed(objects, comparison, set(homes.values()))
     _join_doubles(objects, [entry for entry in comparison.evidence if not entry.clutter] + created, set(homes.values()))
     if not first:
         assemble(objects, view)
@@ -204,7 +208,17 @@ def _judge_unseen(objects: ObjectMap, comparison: Comparison, shown: set[Entry],
                 objects.depart(entry)
 
 
-def _update(objects: ObjectMap, entries: list[Entry], piece: Entry, states: dict[Entry, np.ndarray]) -> Entry:
+def _drop_unconfirmed(objects: ObjectMap, comparison: Comparison, found: set[Entry]) -> None:
+    """A small thing that one keyframe suggested, where a full look from as near finds none."""
+    for entry, evidence in comparison.evidence.items():
+        once = entry.hits == 1 and entry.votes.views == 1 and not (entry.clutter or entry.surface or entry in found)
+        in_view = evidence.present + evidence.empty > IN_VIEW_SHARE * len(entry.samples)
+        as_near = comparison.view.range_to(entry) < min(sameness.REACH_M, sameness.FURTHER * entry.seen_from_m)
+        if once and in_view and as_near and max(entry.box.size) < sameness.MIN_FURNITURE_M and entry in objects.entries:
+            objects.depart(entry)
+
+
+def _update(objects: ObjectMap, entries: list[Entry], piece: Entry, states: dict[Entry, Array], whole: bool) -> Entry:
     """Several objects in one piece are parts of one, or only touch. Their names and the keyframes so far decide."""
     main, apart = entries[0], []
     kept = states.pop(main, None)
@@ -213,7 +227,7 @@ def _update(objects: ObjectMap, entries: list[Entry], piece: Entry, states: dict
     for other in entries[1:]:
         other.doubts += 1
         parts = sameness.alike(main, other) and sameness.fit_together(main, other)
-        outvoted = other.doubts > other.hits and piece.votes.joined(main.votes).allows(piece.box)
+        outvoted = other.doubts >= other.hits + (not whole) and piece.votes.joined(main.votes).allows(piece.box)
         if sameness.same_plane(main, other) or parts or outvoted:
             main = objects.merge(main, other)
         else:
