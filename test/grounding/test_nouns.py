@@ -9,6 +9,7 @@ from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.grounding.decision import Decision, decide
 from vil3drel.grounding.fusion import Belief, Words
 from vil3drel.grounding.nouns import heeding_noun
+from vil3drel.language.mentions import first_noun
 
 
 def heeded(noun, labels, meant, named, keep_order=False):
@@ -51,3 +52,8 @@ def test_doubt_about_a_name_is_forgiven_and_a_wrong_colour_or_kind_is_not(named,
 def test_a_thing_whose_name_hardly_fits_is_offered_and_not_given():
     words = Words(np.array([0.35, 0.03]), 0.62, np.array([0.17, 0.0]), np.array([0.04, 0.0]))
     assert decide(Belief.of_words(words), [0, 1]) == Decision(Status.NOT_FOUND, (0,))
+
+
+def test_orange_is_a_colour_before_a_name_of_two_words():
+    said = ("the orange hot dog", "the orange soccer balls", "the orange next to the hot dog")
+    assert [first_noun(words) for words in said] == ["hot dog", "soccer balls", "orange"]

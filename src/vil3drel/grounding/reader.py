@@ -83,11 +83,9 @@ class Reader:
         if noun == "one":
             return words
         heeded = heeding_noun(words, scene, noun, self._scorer.config.knows_nouns)
-        if gesture is None:
+        if gesture is None or not gesture.pointing:
             return heeded
-        # The gesture vouches for a doubtful name, so either opinion of the noun will do.
-        either = replace(heeded, named=np.maximum(words.named, heeded.named))
-        return loosely_described(either, gesture, shares) if gesture.pointing else either
+        return loosely_described(heeded, bearing(scene, noun) * (1 if shares is None else shares), gesture)
 
     def _score(self, scene: Scene, words: str, viewpoint: Viewpoint | None, shares: Array | None) -> Words:
         if shares is None:

@@ -67,6 +67,8 @@ def first_noun(words: str, names: Container[str] = ()) -> str:
             verb = before in _SUBJECTS or (phrase in ("can", "watch") and after in (*_SUBJECTS, "out"))
             address = phrase == "robot" and not _ARTICLES.fullmatch(before)
             modifier = after != "can" and (after in NOUNS or after in PLACEHOLDERS)  # "the orange mug"
+            longer = (" ".join(tokens[end : end + count]) for count in range(2, _LONGEST_NOUN + 1))
+            modifier |= phrase == "orange" and any(form in NOUNS for words in longer for form in _forms(words))
             if not (verb or address or modifier):
                 return phrase
     return ""
