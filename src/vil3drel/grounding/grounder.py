@@ -147,7 +147,7 @@ class Grounder:
         text = sentence if utterance.wanted in ("", plain_words(sentence)) else utterance.wanted
         beliefs, sides_in_doubt = [], False
         for speaker in speakers or (None,):
-            gesture = speaker and stage.gesture(speaker)
+            gesture = stage.gesture(speaker) if speaker else None
             readings = self._reader.read(stage, text, utterance, speaker, gesture, bare, shares)
             sides_in_doubt |= len({int(reading.meant.argmax()) for reading in readings}) > 1
             if not gesture:

@@ -22,6 +22,7 @@ PATIENCE_FRAMES = 10
 # A view with this much that is new is named even when the camera has already left it, and at once on a live robot.
 WORTH_A_KEYFRAME = 1.0
 MAX_WAITING = 2
+LARGE_SHARE = 0.05
 
 
 @dataclass(eq=False)
@@ -125,6 +126,11 @@ class World:
         if at_rest:
             watcher.examined(view.reading)
         best = next((k for k in self.waiting if k.source == source and not k.left_behind), None)
+        if self._cannot_wait(followed, source) and not at_rest:
+            keyframe = Keyframe(view.observation, source, cleared, to_origin, followed.novelty, np.empty((0, 4)))
+            self.waiting = [k for k in self.waiting if k is not best or len(k.places)]
+            self.waiting.append(replace(keyframe, left_behind=True))
+            return
         if best is not None:
             best.age += 1
             in_view = view.may_see(best.places[:, :3], -best.places[:, 3])
@@ -144,6 +150,13 @@ class World:
         behind = [keyframe for keyframe in self.waiting if keyframe.left_behind]
         if len(behind) > MAX_WAITING:
             self.waiting.remove(min(behind, key=lambda keyframe: keyframe.novelty))
+
+    def _cannot_wait(self, followed: Followed, source: str) -> bool:
+        """Something large and new fits the image for once, as a chair does that the camera sweeps past."""
+        large = LARGE_SHARE * followed.view.observation.mask.size
+        whole = any(not (piece.cut_off or piece.surface) and piece.pixels > large for piece in followed.novel)
+        due = any(keyframe.left_behind and keyframe.source == source for keyframe in self.waiting)
+        return whole and self.ready and not (due or self.newest_only)
 
     def _set_clock_back(self, stamp: float) -> None:
         """Each object keeps its age."""
