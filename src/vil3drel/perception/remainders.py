@@ -12,8 +12,9 @@ from scipy import ndimage
 
 from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Array
-from vil3drel.perception.foreground import Foreground, foreground_of
+from vil3drel.perception.foreground import CLEAR_CONTRAST, Foreground, foreground_of
 from vil3drel.perception.levelled import Levelled
+from vil3drel.perception.sketch import unlikeness
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 
 # Sizes in the image are in surfels, each about 2x2 pixels of a VGA image.
@@ -40,6 +41,7 @@ class _Blob:
     raised: float
     foot_m: float
     shade: bool
+    glare: bool
     by_masks: float
     bare_around: float
 
@@ -89,7 +91,7 @@ def _is_thing(blob: _Blob, kind: str, stride: int) -> bool:
     # Depth that is out of register with the image leaves a fringe along a mask, or along a table's edge.
     stands_alone = blob.raised > 0.5 and not blob.hosts
     fringe = blob.bare_around < 0.15 if stands_alone else blob.by_masks > 0.7 or blob.bare_around < 0.5
-    return apart and not fringe and blob.area >= MIN_THING * stride**2 and blob.foot_m < LOW_M
+    return apart and not (fringe or blob.glare) and blob.area >= MIN_THING * stride**2 and blob.foot_m < LOW_M
 
 
 def _blobs(ground: Foreground, free: Array, painted: Array, depth_m: Array, lab: Array, stride: int) -> Iterator[_Blob]:
@@ -114,7 +116,8 @@ def _blobs(ground: Foreground, free: Array, painted: Array, depth_m: Array, lab:
         shade = _is_shade(lab[window][mask], lab[window][ground.bare[window]])
         by_masks = cv2.dilate((painted[window] > 0).view(np.uint8), rim, iterations=3)[mask].mean()
         raised, bare = ground.raised[window][mask].mean(), ground.bare[window][around & ~mask].mean()
-        yield _Blob(window, mask, hosts, int(mask.sum()), raised, foot_m, shade, by_masks, bare)
+        glare = raised < 0.5 and _is_glare(lab[window][mask], lab[window][around & ground.bare[window]])
+        yield _Blob(window, mask, hosts, int(mask.sum()), raised, foot_m, shade, glare, by_masks, bare)
 
 
 def _touches(one: Array, other: Array, depth_m: Array, rim: Array) -> bool:
@@ -123,6 +126,14 @@ def _touches(one: Array, other: Array, depth_m: Array, rim: Array) -> bool:
         for a, b in ((one, other), (other, one))
     ]
     return not all(map(len, near)) or abs(np.median(near[0]) - np.median(near[1])) < TOUCH_M
+
+
+def _is_glare(lab: Array, beside: Array) -> bool:
+    """Lighter than the surface just beside it, but not by much: glare fades out slowly."""
+    if not len(beside):
+        return False
+    usual = np.median(beside, axis=0)
+    return bool(np.median(lab[:, 0]) > usual[0] and np.median(unlikeness(lab, usual)) < CLEAR_CONTRAST)
 
 
 def _is_shade(lab: Array, around: Array) -> bool:
