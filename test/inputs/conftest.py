@@ -6,11 +6,11 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from rosbags.typesys import Stores, get_typestore
 
 from vil3drel.core.geometry import matrix_to_quaternion
-from vil3drel.evaluation.overlap import box_iou
 from vil3drel.inputs.frame_folder import read_frame
 from vil3drel.inputs.moving import moved_scene
 from vil3drel.language.colours import colour_name
 from vil3drel.perception.config import PerceptionConfig
+from vil3drel.perception.overlap import box_iou
 from vil3drel.perception.perceiver import Perceiver
 from vil3drel.pipeline.load import load_scene
 from vil3drel.pipeline.rehearsal import TABLE, THINGS, view_of_blocks

@@ -4,8 +4,8 @@ import pytest
 from vil3drel.core.box import Box
 from vil3drel.core.frame import Cloud
 from vil3drel.core.geometry import rigid_transform, transform_points, yaw_to_quaternion
-from vil3drel.evaluation.overlap import box_iou
 from vil3drel.evaluation.segmentation import read_room, score_room
+from vil3drel.perception.overlap import box_iou
 
 FURNITURE = {
     "bed": (Box((-1.2, 0.9, 0.28), (1.5, 2.0, 0.56)), (60, 80, 170)),

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 from vil3drel.core.errors import InputError, SetupError
-from vil3drel.evaluation.overlap import box_iou
 from vil3drel.evaluation.segmentation import score_masks
 from vil3drel.inputs.frame_folder import read_frame, write_frame
 from vil3drel.perception.appearance import Appearance, crop
 from vil3drel.perception.config import PerceptionConfig
 from vil3drel.perception.detector import MIN_SCORE, Detector
+from vil3drel.perception.overlap import box_iou
 from vil3drel.perception.perceiver import Perceiver
 from vil3drel.perception.vocabulary import LOOKS
 from vil3drel.sim.cameras import Shot

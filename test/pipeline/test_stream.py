@@ -16,11 +16,11 @@ from vil3drel.core.errors import InputError
 from vil3drel.core.frame import Cloud
 from vil3drel.core.geometry import matrix_to_quaternion
 from vil3drel.core.scene import Scene, SceneObject
-from vil3drel.evaluation.overlap import box_iou
 from vil3drel.inputs.moving import moved_scene
 from vil3drel.inputs.transforms import TransformTree
 from vil3drel.perception.config import PerceptionConfig
 from vil3drel.perception.mapping.votes import NameVotes
+from vil3drel.perception.overlap import box_iou
 from vil3drel.perception.perceiver import Perceiver
 from vil3drel.pipeline.load import load_scene
 from vil3drel.pipeline.rehearsal import TABLE, THINGS, view_of_blocks

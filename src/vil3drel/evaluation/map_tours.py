@@ -2,30 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.transform import Rotation
 
-from vil3drel.core.errors import InputError
 from vil3drel.core.frame import Frame
-from vil3drel.core.scene import Scene, SceneObject
-from vil3drel.evaluation.overlap import box_iou
+from vil3drel.core.scene import Scene
+from vil3drel.perception.overlap import STRUCTURE, match
 from vil3drel.perception.perceiver import Perceiver
 from vil3drel.pipeline.stream import SceneStream
+from vil3drel.sim import laps
 from vil3drel.sim.renderer import Renderer
 from vil3drel.sim.room import Room, room
 
-MIN_IOU = 0.25
-# Drawn anew for each frame, as the standard deviation along and about each axis.
-POSITION_NOISE_M = 0.02
-ANGLE_NOISE_RAD = np.radians(1)
-CHANGES_OF_EACH_KIND = 2
 # Furniture counts as seen once it has filled this many pixels of one frame.
 SEEN_PIXELS = 5_000
-STRUCTURE = ("floor", "wall", "ceiling")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +28,13 @@ class TourResult:
     truth: Scene
 
 
-def run_tour(seed: int, perceiver: Perceiver, renderer: Renderer, rate_hz: float = 3.0) -> TourResult:
+def run_tour(seed: int, perceiver: Perceiver, renderer: Renderer) -> TourResult:
     """One lap, then the changes, then a second lap."""
     rng, before = np.random.default_rng(seed), room(seed)
-    after, moved, removed = _changed(before, rng)
+    after, moved, removed = laps.changed(before, rng)
     stream, seen, scenes = SceneStream(perceiver), set[int](), []
     for lap, state in enumerate((before, after)):
-        for frame in _lap(state, renderer, rng, rate_hz, 1000.0 * lap, seen):
+        for frame in _lap(state, renderer, rng, 1000.0 * lap, seen):
             stream.feed(frame)
         stream.flush()
         scenes.append(stream.scene() or Scene())
@@ -75,38 +66,7 @@ def totals(results: list[TourResult]) -> dict[str, tuple[int, int]]:
     return {name: (right[name], count[name]) for name in count}
 
 
-def match(truth: Scene, mapped: Scene) -> dict[int, int]:
-    """True ids to mapped ids, one to one, so that a double counts as wrong."""
-
-    def overlap(a: SceneObject, b: SceneObject) -> float:
-        return box_iou(a.box, b.box) if b.label not in STRUCTURE else 0.0
-
-    ious = np.array([overlap(a, b) for a in truth.objects for b in mapped.objects])
-    ious = np.where(ious >= MIN_IOU, ious, 0).reshape(len(truth.objects), len(mapped.objects))
-    pairs = zip(*linear_sum_assignment(ious, maximize=True), strict=True)
-    return {truth.objects[row].id: mapped.objects[column].id for row, column in pairs if ious[row, column]}
-
-
-def _changed(state: Room, rng: np.random.Generator) -> tuple[Room, list[int], list[int]]:
-    ids = rng.permutation([item.id for item in state.stage.objects]).tolist()
-    removed, moved = ids[:CHANGES_OF_EACH_KIND], []
-    for gone, shifted in zip(removed, ids[CHANGES_OF_EACH_KIND:], strict=False):
-        state = state.removed(gone)
-        with suppress(InputError):  # the surfaces may be full
-            state = state.moved(shifted, rng)
-            moved.append(shifted)
-        with suppress(InputError):
-            state = state.added(rng)
-    return state, moved, removed
-
-
-def _lap(
-    state: Room, renderer: Renderer, rng: np.random.Generator, rate_hz: float, start_s: float, seen: set[int]
-) -> Iterator[Frame]:
-    for tick, shot in enumerate(state.tour(rate_hz)):
-        view = renderer.render(state.stage, shot, size=(640, 480), noise=rng, stamp=start_s + tick / rate_hz)
-        seen.update(np.flatnonzero(np.bincount(view.instances.ravel()) >= SEEN_PIXELS).tolist())
-        pose = shot.camera_to_world.copy()
-        pose[:3, :3] = Rotation.from_rotvec(rng.normal(0, ANGLE_NOISE_RAD, 3)).as_matrix() @ pose[:3, :3]
-        pose[:3, 3] += rng.normal(0, POSITION_NOISE_M, 3)
-        yield replace(view.frame, camera_to_world=pose)
+def _lap(state: Room, renderer: Renderer, rng: np.random.Generator, start_s: float, seen: set[int]) -> Iterator[Frame]:
+    for frame, instances in laps.lap(state.stage, state.tour(laps.RATE_HZ), renderer, rng, start_s):
+        seen.update(np.flatnonzero(np.bincount(instances.ravel()) >= SEEN_PIXELS).tolist())
+        yield frame

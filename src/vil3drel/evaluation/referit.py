@@ -10,8 +10,8 @@ import numpy as np
 
 from vil3drel.core.geometry import matrix_to_quaternion, rigid_transform, yaw_to_quaternion
 from vil3drel.core.scene import Pose, Scene
-from vil3drel.evaluation.overlap import box_iou
 from vil3drel.grounding.grounder import Grounder
+from vil3drel.perception.overlap import box_iou
 from vil3drel.training.corpus.records import Corpus, Utterance
 
 _VIEW_WORDS = re.compile(r"\b(front|behind|back|right|left|facing|leftmost|rightmost|looking|across)\b", re.IGNORECASE)

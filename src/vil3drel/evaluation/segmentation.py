@@ -13,8 +13,8 @@ from vil3drel.core.errors import InputError
 from vil3drel.core.frame import Cloud
 from vil3drel.core.geometry import Array
 from vil3drel.core.scene import Scene
-from vil3drel.evaluation.overlap import box_iou
 from vil3drel.inputs.frame_folder import read_frame
+from vil3drel.perception.overlap import box_iou
 from vil3drel.perception.perceiver import Perceiver
 from vil3drel.world.catalogue import CATALOGUE
 

@@ -8,7 +8,7 @@ import numpy as np
 from vil3drel.core.answer import Answer
 from vil3drel.core.layout import Viewpoint
 from vil3drel.core.scene import Scene
-from vil3drel.evaluation.overlap import box_iou
+from vil3drel.perception.overlap import box_iou
 from vil3drel.perception.perceiver import Perceiver
 from vil3drel.sim.renderer import Renderer
 from vil3drel.sim.stage import Item

@@ -13,6 +13,8 @@ from vil3drel.core.geometry import Array
 TRIM = 0.006
 # Upright faces set the heading where their normals agree this well (1 for a box, 0 for a cylinder).
 MIN_SQUARENESS = 0.3
+# They do not where another heading needs under this share of the footprint: a carrot's normals lean toward the camera.
+TIGHT_SHARE, MIN_AREA_M2 = 0.65, 1e-4
 MIN_SIZE_M = 0.004
 # A round thing's normals fan out this much (0.5 all round, 0 for a plane), and miss its axis by under this share of
 # its radius. Larger curved things are seldom whole circles.
@@ -74,10 +76,15 @@ def fit_bounds(points: Array, normals: Array) -> Bounds:
     # Four times the normal's heading is the same for all sides of a box.
     sides = np.square(np.square(normals[:, 0] + 1j * normals[:, 1]))
     total, upright = complex(sides.sum()), float(abs(sides).sum())
+    _, (width, depth), degrees = cv2.minAreaRect(np.ascontiguousarray(points[:, :2]))
     if upright > 0.2 * len(normals) and abs(total) > MIN_SQUARENESS * upright:
-        yaw = math.atan2(total.imag, total.real) / 4
-    else:
-        yaw = math.radians(cv2.minAreaRect(np.ascontiguousarray(points[:, :2]))[2])
+        square = _bounds_at(points, math.atan2(total.imag, total.real) / 4)
+        if TIGHT_SHARE * square.size[0] * square.size[1] < width * depth + MIN_AREA_M2:
+            return square
+    return _bounds_at(points, math.radians(degrees))
+
+
+def _bounds_at(points: Array, yaw: float) -> Bounds:
     turned = np.sort(_turn(yaw) @ points.T, axis=1)
     skip = int(TRIM * len(points))
     return Bounds(turned[:, skip].copy(), turned[:, -1 - skip].copy(), yaw)

@@ -19,6 +19,7 @@ class Observation:
     `parents` maps an object to the larger one whose outline holds it, until naming tells a pillow from a drawer.
     `doubtful` holds the ids that only the image suggests, which stay if they get a clear name.
     `detections` maps ids to the detector's label and score.
+    `part_shares` maps named ids to the probability that the crop shows only a part of something.
     `light_gains` are the factors for red, green and blue that make the light neutral.
     `refined` says whether networks have had their say on the instances.
     """
@@ -31,6 +32,7 @@ class Observation:
     parents: dict[int, int] = field(default_factory=dict)
     doubtful: frozenset[int] = frozenset()
     detections: dict[int, tuple[str, float]] = field(default_factory=dict)
+    part_shares: dict[int, float] = field(default_factory=dict)
     light_gains: Vector = (1.0, 1.0, 1.0)
     refined: bool = False
 

@@ -92,6 +92,7 @@ def tidy(
         supports={a: int(ids[b]) for a, b in observation.supports.items() if a in objects and ids[b] not in (0, a)},
         surfaces={id_: kind for id_, kind in observation.surfaces.items() if id_ in objects},
         parents={a: int(ids[b]) for a, b in observation.parents.items() if a in objects and ids[b] not in (0, a)},
+        part_shares={id_: belief.part for id_, belief in beliefs.items()},
         doubtful=observation.doubtful - beliefs.keys() - heirs.keys(),
     )
 

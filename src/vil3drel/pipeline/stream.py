@@ -23,6 +23,7 @@ from vil3drel.perception.mapping import keyframes
 from vil3drel.perception.mapping.following import Followed
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.storage import map_document, read_map
+from vil3drel.perception.mapping.testimony import Testimony
 from vil3drel.perception.mapping.votes import NameVotes
 from vil3drel.perception.perceiver import Perceiver
 from vil3drel.pipeline.bodies import Bodies
@@ -124,6 +125,11 @@ class SceneStream:
         return with_detections(mapped, self._detected)
 
     @property
+    def objects(self) -> ObjectMap:
+        """The map itself, which the networks' thread may be changing."""
+        return self._map.objects
+
+    @property
     def naming(self) -> bool:
         """Whether something new has been seen that the scene does not hold yet."""
         with self._lock:
@@ -134,10 +140,11 @@ class SceneStream:
         with self._lock:
             scene, objects = self.scene(), self._world.objects
             entry = objects.find(id_)
+            doubted = entry.published() if entry and entry.withheld else None  # which is not to say gone
             below = objects.find(entry.support) if entry else None
             in_view = entry is None or any(entry in followed.seen for followed in self._recent())
         by_id = {item.id: item for item in scene.objects} if scene else {}
-        if (item := by_id.get(entry.id if entry else id_)) is None:
+        if (item := by_id.get(entry.id if entry else id_) or doubted) is None:
             return None
         points = np.empty((0, 3)) if item.points is None else item.points
         return Located(item, points, by_id.get(below.id) if below else None, in_view)
@@ -160,7 +167,12 @@ class SceneStream:
         views = self.perceiver.teach(name, [refined], [piece])
         named = [item for item in self.perceiver.name(refined, [piece]).scene.objects if item.id == piece]
         if named and piece in owners:
-            owners[piece].votes = NameVotes.of(named[0].names, TAUGHT_WEIGHT)
+            taught = owners[piece]
+            taught.votes, taught.testimony, taught.withheld = (
+                NameVotes.of(named[0].names, TAUGHT_WEIGHT),
+                Testimony(),
+                False,
+            )
         return views
 
     def flush(self) -> None:

@@ -1,11 +1,9 @@
 """Fits the weights of `perception.wholes` to simulated tables, in about 15 minutes. Run it with `python -m`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
 
 from vil3drel.core.geometry import Array
 from vil3drel.perception.naming import Belief
@@ -15,13 +13,12 @@ from vil3drel.perception.wholes import Piece, clues, pieces_on_tables
 from vil3drel.sim.renderer import Renderer
 from vil3drel.sim.stage import TABLE_ID
 from vil3drel.sim.tabletop import tabletop
+from vil3drel.training.logistic import Example, fit
 
 # (seeds, whether things touch and are stacked). No evaluation uses these seeds.
 TABLES = ((range(4000, 4120), True), (range(5000, 5060), False), (range(6000, 6050), False))
 # A piece with less than this share of its pixels on one thing teaches nothing.
 MIN_PURITY = 0.6
-
-Example = tuple[dict[str, float], bool]
 
 
 def examples(observation: Observation, beliefs: dict[int, Belief], instances: Array) -> Iterator[Example]:
@@ -43,20 +40,6 @@ def examples(observation: Observation, beliefs: dict[int, Belief], instances: Ar
         a, b = min(gaps, key=gaps.__getitem__)
         whole, owner, _ = a.joined(b), owners.pop(a), owners.pop(b)
         fresh, owners[whole] = [(piece, whole) for piece in owners], owner
-
-
-def fit(data: Iterable[Example]) -> dict[str, float]:
-    """Logistic regression, with a unit prior on each standardised weight."""
-    rows, labels = zip(*data, strict=True)
-    values, signs = np.array([list(row.values()) for row in rows]), 2 * np.array(labels) - 1
-    spreads = values.std(0)
-
-    def loss(weights: Array) -> tuple[float, Array]:
-        margins = signs * (values @ weights)
-        slope = spreads**2 * weights - (signs * expit(-margins)) @ values
-        return np.square(spreads * weights).sum() / 2 - log_expit(margins).sum(), slope
-
-    return dict(zip(rows[0], minimize(loss, np.zeros(len(spreads)), jac=True).x.round(2).tolist(), strict=True))
 
 
 def simulated() -> Iterator[Example]:

@@ -8,7 +8,6 @@ from scipy.spatial import KDTree
 from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.entry import Entry, joint_box
 from vil3drel.perception.mapping.furniture import complete
-from vil3drel.perception.mapping.glimpses import MOVED_ON_M, is_glimpse
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.sameness import CERTAIN, FAIRLY_SURE, VERY_SURE
 from vil3drel.perception.mapping.view import View
@@ -47,12 +46,7 @@ def assemble(objects: ObjectMap, view: View) -> None:
     for wall in [entry for entry in near if entry.label == WALL and not entry.clutter]:
         if any(sameness.inside(wall, other, FRONT_M) > 0.9 for other in furniture):
             objects.demote(wall)
-    complete(objects, view, things := join_parts(objects, things))
-    # A camera that never moves gets no better view, so it keeps what one frame would give.
-    if any(np.linalg.norm(entry.viewpoint - view.position) > MOVED_ON_M for entry in things):
-        for entry in things:
-            if not entry.cut_off and is_glimpse(entry, objects):
-                objects.demote(entry)
+    complete(objects, view, join_parts(objects, things))
 
 
 def join_parts(objects: ObjectMap, things: list[Entry]) -> list[Entry]:
@@ -123,7 +117,9 @@ def _is_within(part: Entry, host: Entry) -> bool:
         return part.box.size[2] > 0.75 * host.box.size[2] and sameness.inside(part, host) > 0.9 and _touch(part, host)
     if not host.votes.loose:  # a bedpost, or the side of a chair's back
         is_post = part.box.size[2] > 0.75 * host.box.size[2] or not (part.support or "bookshelf" in host.votes.kinds)
-        return is_post and part.votes.sureness < CERTAIN and sameness.inside(part, host) > 0.9 and _touch(part, host)
+        clear = part.votes.loose and part.votes.sureness >= VERY_SURE and part.top > host.top - RESTING_M
+        unnamed = part.votes.sureness < CERTAIN and not clear
+        return is_post and unnamed and sameness.inside(part, host) > 0.9 and _touch(part, host)
     solid = not host.votes.kinds & {*HOLDERS, "laptop"} and part.top < host.top + TOUCH_M
     return solid and not _rests_on(part, host) and sameness.inside(part, host, 0.01) > WITHIN
 

@@ -9,6 +9,7 @@ from vil3drel.core.box import Box
 from vil3drel.core.geometry import Array, Vector, transform_points, yaw_to_quaternion
 from vil3drel.core.scene import UNNAMED, SceneObject
 from vil3drel.perception.boxes import completed, fit_bounds
+from vil3drel.perception.mapping.testimony import Testimony
 from vil3drel.perception.mapping.votes import NameVotes
 from vil3drel.perception.surfels import compiled
 
@@ -27,7 +28,8 @@ class Entry:
     `solid` means that depth alone has told it from its support. `hits` and `doubts` count the keyframes that saw it as
     an object of its own, and those that did not. `frames` counts all the views of it, and `strikes` the latest ones
     that saw its place empty. `viewpoint` and `heading` are the camera's when it last grew. The box takes in
-    `hidden`, the places that a thing of its name must reach, though no view has shown them.
+    `hidden`, the places that a thing of its name must reach, though no view has shown them. One that is `withheld` is
+    more likely a fragment than a thing, and is not published for now.
     """
 
     id: int
@@ -51,6 +53,8 @@ class Entry:
     frames: int = 1
     strikes: int = 0
     carved: int = 0
+    testimony: Testimony = field(default_factory=Testimony)
+    withheld: bool = False
     _published: SceneObject | None = None
 
     @property

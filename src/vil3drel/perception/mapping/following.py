@@ -13,9 +13,8 @@ from vil3drel.perception.mapping.alignment import draw_together
 from vil3drel.perception.mapping.assembly import take_in_parts
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison, Evidence
 from vil3drel.perception.mapping.coverage import MUCH_NEARER
+from vil3drel.perception.mapping.credence import judge
 from vil3drel.perception.mapping.entry import MISSES, Entry
-from vil3drel.perception.mapping.furniture import complete
-from vil3drel.perception.mapping.glimpses import MOVED_ON_M, is_glimpse
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
@@ -40,7 +39,9 @@ NOVEL_SHARE = 0.5
 GROWTH_SHARE = 0.15
 NEW_SIDE_RISE_M = 0.02
 MIN_NEW_ANGLE_RAD = np.radians(8)
-TURNED_AWAY_RAD = np.radians(10)
+MOVED_ON_M, TURNED_AWAY_RAD = 0.2, np.radians(10)
+# What is in view is judged again after this many frames.
+JUDGING_FRAMES = 8
 # A piece that the image's edge cuts off is worth a keyframe only with others, since a better view may follow.
 CUT_OFF_NOVELTY = 0.3
 # One that fills under this share of the image waits until the camera is nearer or at rest, unless it stands on
@@ -48,6 +49,8 @@ CUT_OFF_NOVELTY = 0.3
 SPECK_SHARE = 0.004
 # What stands on a table and got no name is tried again once it fills this many times the pixels.
 LARGER_LOOK = 1.5
+# A piece with a diagonal this many times an entry's holds more than that entry.
+LARGER_PIECE = 1.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +72,11 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
     comparison = Comparison(view, objects.near(view))
     unknown = comparison.unknown_shares()
     stamp, seen, novel = view.observation.scene.stamp, {}, []
+    lengths_m = {piece.id: math.hypot(*piece.box.size) for piece in view.pieces if not piece.surface}
     for entry, evidence in comparison.evidence.items():
         if evidence.empty and _may_be_misplaced(entry, view):
             continue
+        _testify(entry, evidence, lengths_m)
         if has_gone(entry, evidence):
             objects.depart(entry)
         elif evidence.present >= min(MIN_SAMPLES, len(entry.samples)) and evidence.present > evidence.empty:
@@ -80,10 +85,13 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
             else:
                 entry.last_seen = stamp
             entry.frames, seen[entry] = entry.frames + 1, 0
-    for entry in [entry for entry in objects.entries if entry not in seen and (newest_only or entry.label == PERSON)]:
+    for entry in [entry for entry in objects.entries if entry not in seen and (newest_only or _is_person(entry))]:
         objects.depart(entry)
-    lately, objects.in_view = dict.fromkeys([*objects.in_view, *comparison.evidence]), list(comparison.evidence)
-    _forget_glimpses(objects, view, [entry for entry in lately if _has_moved_on(view, entry)])
+    objects.in_view = list(comparison.evidence)
+    if not (newest_only or objects.travelled) and any(_has_moved_on(view, entry) for entry in objects.entries):
+        objects.travelled = True
+        judge(objects, objects.entries)
+    judge(objects, (entry for entry in seen if entry.frames % JUDGING_FRAMES == 2))
 
     for entry in [entry for entry in seen if entry.clutter and _shows_better(entry, comparison)]:
         objects.drop(entry)
@@ -116,6 +124,19 @@ def follow(objects: ObjectMap, view: View, newest_only: bool = False) -> Followe
     return Followed(view, seen, novel, _settle(objects, comparison, list(seen), newest_only))
 
 
+def _is_person(entry: Entry) -> bool:
+    """What looks like one, and stands on a table by itself, is a doll."""
+    return entry.label == PERSON and not (entry.support and max(entry.box.size) < sameness.MIN_FURNITURE_M)
+
+
+def _testify(entry: Entry, evidence: Evidence, lengths_m: dict[int, float]) -> None:
+    """`lengths_m` holds the diagonal of each piece that is no surface."""
+    most_m = LARGER_PIECE * math.hypot(*entry.box.size)
+    things = [(count, lengths_m[id_]) for id_, count in evidence.shown.items() if id_ in lengths_m]
+    if (judged := sum(count for count, _ in things) + evidence.bare + evidence.empty) >= MIN_SAMPLES:
+        entry.testimony.add_frame(sum(count for count, length_m in things if length_m < most_m) / judged)
+
+
 def has_gone(entry: Entry, evidence: Evidence) -> bool:
     """It also updates the entry's record of being missed."""
     # Where a solid object stood, its lowest samples lie in the table, and are no sign of it.
@@ -136,7 +157,7 @@ def has_gone(entry: Entry, evidence: Evidence) -> bool:
 
 def is_suspect(entry: Entry, evidence: Evidence, view: View) -> bool:
     """Depth cannot tell that a magazine was taken, or that a mug was swapped for a can. Their colour can."""
-    movable = not entry.clutter and max(entry.box.size) < 2 * sameness.MIN_FURNITURE_M
+    movable = not (entry.clutter or entry.withheld) and max(entry.box.size) < 2 * sameness.MIN_FURNITURE_M
     return evidence.recoloured and movable and view.range_to(entry) < sameness.REACH_M
 
 
@@ -157,14 +178,6 @@ def _may_be_misplaced(entry: Entry, view: View) -> bool:
 def is_speck(piece: Entry, view: View) -> bool:
     within_reach = piece.support and view.range_to(piece) < sameness.REACH_M
     return not within_reach and piece.pixels < SPECK_SHARE * view.observation.mask.size
-
-
-def _forget_glimpses(objects: ObjectMap, view: View, left: list[Entry]) -> None:
-    glimpses = [entry for entry in left if is_glimpse(entry, objects) and entry in objects.entries]
-    complete(objects, view, glimpses)
-    for entry in glimpses:
-        if is_glimpse(entry, objects):
-            objects.demote(entry)
 
 
 def _has_moved_on(view: View, entry: Entry) -> bool:
@@ -221,5 +234,5 @@ def _settle(objects: ObjectMap, comparison: Comparison, seen: list[Entry], newes
         shift = back[:3, :3] @ pivot + back[:3, 3] - pivot
         back[:3, :3] = Rotation.from_rotvec(share * Rotation.from_matrix(back[:3, :3]).as_rotvec()).as_matrix()
         back[:3, 3] = pivot + share * shift - back[:3, :3] @ pivot
-    objects.move(back, None if newest_only else comparison.evidence)
+    objects.move(back, None if newest_only else seen)
     return back

@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.entry import Entry
 from vil3drel.perception.mapping.object_map import ObjectMap
 from vil3drel.perception.mapping.view import EMPTY, View
 from vil3drel.perception.mapping.votes import NameVotes
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
+from vil3drel.perception.surfels import NOISE_PER_M2
 from vil3drel.world.catalogue import CATALOGUE
 
 # A seat or a cupboard that shows under this share of its usual depth has the rest hidden.
@@ -23,6 +25,8 @@ KNEE_M = 0.4
 ON_TOP_M = 0.08
 # A flat thing's usual depth is under this share of its width and height.
 FLAT = 0.5
+# Noise and errors of pose spread a face over this many times the noise of depth.
+SMEAR = 7
 # This share of the depth that a solid thing lacks is behind the face that showed.
 BEHIND_SHARE = 0.75
 # By itself a back passes for a board, a book or a bench, so its place counts this many times as much as its look.
@@ -72,7 +76,8 @@ def _rest_on_furniture(entry: Entry, others: list[Entry]) -> bool:
 def _fill_out(entry: Entry, view: View) -> None:
     """A thing that shows one face gets its usual depth. A door or a window also goes on beyond the top of the image."""
     category = CATALOGUE.get(entry.label)
-    if category is None or entry.votes.sureness < sameness.SURE or DEEP_KINDS & entry.votes.kinds:
+    deep = bool(DEEP_KINDS & entry.votes.kinds)
+    if category is None or entry.votes.sureness < sameness.SURE or (deep and category.placement != "wall"):
         return
     was_raised = entry.hidden is not None and len(entry.hidden) > 2
     entry.hide(None)
@@ -84,14 +89,25 @@ def _fill_out(entry: Entry, view: View) -> None:
     if not (flat or (upright and scale > SHALLOW and entry.box.size[axis] < SHALLOW * scale * depth_m)):
         return
     way = entry.box.rotation[:, axis]
+    if flat and not deep and 2 * depth_m < entry.box.size[axis] < depth_m + SMEAR * NOISE_PER_M2 * entry.seen_from_m**2:
+        _flatten(entry, way, depth_m)
+        axis, middle = int(np.argmin(entry.box.size[:2])), np.array(entry.box.center)
+        way = entry.box.rotation[:, axis]
     way = way * np.sign((middle - entry.viewpoint) @ way)
     lacking_m = max(0, scale * depth_m - entry.box.size[axis])
-    shares = (-0.5, 0.5) if flat else (BEHIND_SHARE - 1, BEHIND_SHARE)
+    shares = (0, 1) if deep else (-0.5, 0.5) if flat else (BEHIND_SHARE - 1, BEHIND_SHARE)
     places = [middle + way * (np.sign(share) * entry.box.size[axis] / 2 + share * lacking_m) for share in shares]
     above = np.array([[*middle[:2], entry.top + ON_TOP_M]])
     if flat and entry.cut_off and (was_raised or not view.may_see(above, np.zeros(1))[0]):
         places.append(np.array([*middle[:2], max(entry.top, entry.bottom + scale * height_m)]))
     entry.hide(np.array(places))
+
+
+def _flatten(entry: Entry, normal: Array, depth_m: float) -> None:
+    """Across a room, the noise of depth makes a curtain as deep as a wardrobe."""
+    offsets = entry.points @ normal - np.median(entry.points @ normal)
+    entry.points[:] -= np.outer(offsets - offsets.clip(-depth_m / 2, depth_m / 2), normal)
+    entry.keep(np.ones(len(offsets), bool))
 
 
 def _stand_on(entry: Entry, floor: Entry) -> None:

@@ -10,9 +10,11 @@ from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.alignment import draw_together
 from vil3drel.perception.mapping.assembly import assemble
 from vil3drel.perception.mapping.comparison import MIN_SAMPLES, Comparison
+from vil3drel.perception.mapping.credence import judge
 from vil3drel.perception.mapping.entry import RGB, Entry
-from vil3drel.perception.mapping.following import NOVEL_SHARE, is_speck, is_suspect
+from vil3drel.perception.mapping.following import EMPTY_SHARE, NOVEL_SHARE, is_speck, is_suspect
 from vil3drel.perception.mapping.object_map import ObjectMap
+from vil3drel.perception.mapping.testimony import looks
 from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
 from vil3drel.perception.mapping.votes import NameVotes
 from vil3drel.perception.surfaces import FLOOR, WALL
@@ -35,6 +37,10 @@ MUCH_LARGER = 1.6
 NEAR_ERROR_M = 0.07
 # An object is in plain view when this share of its samples can be judged.
 IN_VIEW_SHARE = 0.7
+# A piece with another name has taken an object's place when this share of the object is seen to be empty.
+REPLACED_SHARE = 0.25
+# One has been replaced when this share of it lies within a new thing, and less still shows.
+DISPLACED_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,17 +141,22 @@ def absorb(objects: ObjectMap, view: View, named: set[int], whole: bool) -> None
             objects.add(piece, first)
             homes[id_] = piece
             created.append(piece)
+    seen = looks(view.observation)
     for id_, entry in homes.items():
+        if id_ in named:
+            entry.testimony.add_look(seen[id_])
         below = homes.get(supports[id_], entry)
         if below is not entry:
             entry.support = below.id
         elif entry in created:
             entry.support = 0
+    _drop_displaced(objects, comparison, created, set(homes.values()))
     if whole:
         _drop_unconfirmed(objects, comparison, set(homes.values()))
     _join_doubles(objects, [entry for entry in comparison.evidence if not entry.clutter] + created, set(homes.values()))
     if not first:
         assemble(objects, view)
+        judge(objects, objects.near(view))
 
 
 def remember_clutter(objects: ObjectMap, view: View) -> None:
@@ -184,7 +195,8 @@ def _still_it(objects: ObjectMap, entries: list[Entry], piece: Entry, comparison
     for entry in entries:
         larger = max(piece.box.size) > MUCH_LARGER * max(entry.box.size)
         other = not entry.surface and piece.votes.views and not sameness.alike(entry, piece)
-        if other and comparison.evidence[entry].empty > len(entry.samples) / 4:
+        empty_share = comparison.evidence[entry].empty / len(comparison.evidence[entry].states)
+        if empty_share > (REPLACED_SHARE if other else 1 if piece.votes.views or entry.surface else EMPTY_SHARE):
             objects.depart(entry)
         elif not (other and larger) and sameness.can_grow(entry, piece):
             kept.append(entry)
@@ -206,6 +218,20 @@ def _judge_unseen(objects: ObjectMap, comparison: Comparison, shown: set[Entry],
             sunk = as_near and evidence.empty >= MIN_SAMPLES
             if suspect or sunk or entry.doubts >= entry.hits + (0 if as_near else 2):
                 objects.depart(entry)
+
+
+def _drop_displaced(objects: ObjectMap, comparison: Comparison, created: list[Entry], found: set[Entry]) -> None:
+    """A small thing whose place another has taken is hidden by that, and so is never seen to be gone."""
+    for entry, evidence in comparison.evidence.items():
+        small = not (entry.clutter or entry.surface) and max(entry.box.size) < sameness.MIN_FURNITURE_M
+        shows = evidence.present - evidence.bare > DISPLACED_SHARE * len(entry.samples) and not evidence.recoloured
+        if not small or shows or entry in found or entry not in objects.entries:
+            continue
+        rivals = (new for new in created if new.support == entry.support != 0 and new.votes.loose and not new.surface)
+        if any(
+            sameness.inside(entry, new, 0.01) > DISPLACED_SHARE and not sameness.alike(entry, new) for new in rivals
+        ):
+            objects.depart(entry)
 
 
 def _drop_unconfirmed(objects: ObjectMap, comparison: Comparison, found: set[Entry]) -> None:
@@ -236,9 +262,10 @@ def _update(objects: ObjectMap, entries: list[Entry], piece: Entry, states: dict
         piece.support = main.support
         main.votes = main.votes.joined(piece.votes)
         draw_together(main, piece, piece.pixels / max(main.pixels + piece.pixels, 1))
-        if sameness.is_worse_view(piece, main):
+        if sameness.is_worse_view(piece, main) and sameness.shows_all(piece, main):
             main.samples = main.samples[:0]
-        if not (len(main.samples) and sameness.is_worse_view(main, piece)):
+            main.grow(piece)
+        elif not (sameness.is_worse_view(main, piece) or sameness.runs_on(piece, main)):
             main.grow(piece)
         main.cut_off &= piece.cut_off
         main.hits += 1

@@ -29,12 +29,16 @@ class ObjectMap:
         self.entries: list[Entry] = []
         self.next_id = next_id
         self.in_view: list[Entry] = []  # of the last frame
+        self.travelled = False  # whether the camera has left the place from which it saw anything
         self.coverage = Coverage()
         self._departed: deque[Entry] = deque(maxlen=MAX_DEPARTED)
         self._aliases: dict[int, int] = {}
 
     def objects(self) -> tuple[SceneObject, ...]:
-        return tuple(entry.published() for entry in self.entries if not entry.clutter)
+        return tuple(entry.published() for entry in self.believed())
+
+    def believed(self) -> list[Entry]:
+        return [entry for entry in self.entries if not (entry.clutter or entry.withheld)]
 
     def find(self, id_: int) -> Entry | None:
         """An id still finds its object after two entries have turned out to be one."""
@@ -46,11 +50,19 @@ class ObjectMap:
         return next((entry for entry in self.entries if entry.surface == FLOOR), None)
 
     def near(self, view: View) -> list[Entry]:
-        if not self.entries:
-            return []
-        boxes = np.array([entry.box.center + entry.box.size for entry in self.entries])
-        seen = view.may_see(boxes[:, :3], np.linalg.norm(boxes[:, 3:], axis=1) / 2 + VIEW_MARGIN_M)
-        return [self.entries[index] for index in np.flatnonzero(seen)]
+        centres, radii = _spheres(self.entries)
+        return [self.entries[index] for index in np.flatnonzero(view.may_see(centres, radii + VIEW_MARGIN_M))]
+
+    def around(self, entries: list[Entry], gap_m: float) -> list[list[Entry]]:
+        """For each, the other objects whose bounding spheres come this close to its own."""
+        centres, radii = _spheres(self.entries if entries else [])
+        found = []
+        for entry, centre, radius in zip(entries, *_spheres(entries), strict=True):
+            close = np.flatnonzero(np.linalg.norm(centres - centre, axis=1) < radii + radius + gap_m)
+            found.append(
+                [other for index in close if (other := self.entries[index]) is not entry and not other.clutter]
+            )
+        return found
 
     def add(self, piece: Entry, first: bool = False) -> None:
         """It takes the id of an object like it that has gone. The `first` objects keep the ids that they come with."""
@@ -116,6 +128,11 @@ class ObjectMap:
             same = [entry for entry in self.entries if entry.clutter == clutter]
             if len(same) > most:
                 self.drop(min(same, key=lambda entry: entry.last_seen))
+
+
+def _spheres(entries: list[Entry]) -> tuple[Array, Array]:
+    boxes = np.array([entry.box.center + entry.box.size for entry in entries]).reshape(-1, 6)
+    return boxes[:, :3], np.linalg.norm(boxes[:, 3:], axis=1) / 2
 
 
 def _most_like(entry: Entry, others: Iterable[Entry]) -> Entry | None:

@@ -9,7 +9,7 @@ from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
 from vil3drel.perception.surfels import thinned
 
 ALIKE = 0.5  # of `NameVotes.likeness`
-BARELY_SURE, FAIRLY_SURE, SURE, VERY_SURE, CERTAIN = 0.12, 0.4, 0.55, 0.7, 0.9  # of `NameVotes.sureness`
+FAIRLY_SURE, SURE, VERY_SURE, CERTAIN = 0.4, 0.55, 0.7, 0.9  # of `NameVotes.sureness`
 MARGIN_M = 0.02
 # Two views of one plane differ by up to this much; a step or a second shelf differs by more.
 SAME_FLOOR_M = 0.12
@@ -32,6 +32,9 @@ SMEARED_SHARE = 0.15
 FAR_M = 3.5
 # Beyond this, a small thing's crop is a blur, and colour and depth disagree about where it is.
 REACH_M = 2.4
+# A piece with less of a thing's height is a part of it, and one this many times as long may be two things.
+WHOLE_HEIGHT_SHARE = 0.8
+RUNNING_ON = 1.5
 
 
 def alike(a: Entry, b: Entry) -> bool:
@@ -88,6 +91,18 @@ def is_worse_view(entry: Entry, piece: Entry) -> bool:
     before, now = (math.dist(entry.box.center, each.viewpoint) for each in (entry, piece))
     smeared = now > FAR_M or (not entry.cut_off and max(entry.box.size) < SMEARED_SHARE * now)
     return now > FURTHER * before and smeared and not entry.surface
+
+
+def shows_all(piece: Entry, entry: Entry) -> bool:
+    """A far view smears a thing along the ray, but hardly adds to its height."""
+    return not piece.cut_off and piece.box.size[2] + MARGIN_M > WHOLE_HEIGHT_SHARE * entry.box.size[2]
+
+
+def runs_on(piece: Entry, entry: Entry) -> bool:
+    """The piece holds a neighbour too: the entry is of a size for its name, and with the piece it would not be."""
+    bounded = not (entry.surface or "cabinet" in entry.votes.kinds) and entry.votes.allows(entry.box)
+    larger = max(piece.box.size) > RUNNING_ON * max(entry.box.size)
+    return bounded and larger and not entry.votes.allows(piece.box)
 
 
 def can_grow(entry: Entry, piece: Entry) -> bool:

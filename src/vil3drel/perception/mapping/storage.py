@@ -29,8 +29,7 @@ MAP_FILE = Limit(1_000_000_000, "bytes")  # whatever the map can hold must load 
 def map_document(objects: ObjectMap, scene: Scene) -> dict[str, Any]:
     """`scene` gives the frame, the stamp and the observer."""
     document = scene_to_table(replace(scene, objects=objects.objects(), people=()))
-    entries = (entry for entry in objects.entries if not entry.clutter)
-    for row, entry in zip(document["objects"], entries, strict=True):
+    for row, entry in zip(document["objects"], objects.believed(), strict=True):
         samples = entry.samples[:, :MISSES].copy()
         samples[:, XYZ] -= entry.box.center
         row["memory"] = {name: getattr(entry, name) for name in (*COUNTS, "surface", "solid", "cut_off")} | {
