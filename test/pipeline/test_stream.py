@@ -109,6 +109,32 @@ def test_a_swapped_object_takes_its_new_colour():
     assert robot.stream.locate(ids_of(THINGS, scene)[0]).item.colours[0][0][1] > 150
 
 
+def test_a_thing_whose_place_a_larger_one_has_taken_goes():
+    robot, small = Robot(), (Box((-0.25, 0, 0.73), (0.05, 0.05, 0.06)), RED[1])
+    large = (Box((-0.25, 0, 0.8), (0.2, 0.24, 0.2)), (240, 220, 30))
+    (gone,) = ids_of([small], robot.look([small]))
+    ids_of([large], robot.look([large]))
+    assert robot.stream.locate(gone) is None
+
+
+def test_a_withheld_object_is_not_saved_and_is_not_said_to_be_gone(tmp_path):
+    robot = Robot()
+    red, *_ = ids_of(THINGS, robot.look())
+    robot.stream.objects.find(red).withheld = True
+    robot.stream.save(tmp_path / "map.json")
+    ids_of([BLUE, GREEN], robot.stream.scene())
+    assert load_scene(tmp_path / "map.json") == robot.stream.scene()
+    assert box_iou(robot.stream.locate(red).item.box, RED[0]) > 0.5
+
+
+def test_a_doll_on_a_table_is_remembered_out_of_view():
+    robot = Robot()
+    red, *_ = ids_of(THINGS, robot.look())
+    robot.stream.objects.find(red).votes = NameVotes.of((("person", 0.9),))
+    robot.look(at=(3, -1, 0.3))
+    assert robot.stream.locate(red).item.label == "person"
+
+
 def test_what_is_out_of_view_hidden_or_too_near_stays():
     robot = Robot()
     ids, last_seen = ids_of(THINGS, robot.look()), robot.stamp

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from vil3drel.core.box import Box
+from vil3drel.core.geometry import Array
 from vil3drel.perception.mapping import sameness
 from vil3drel.perception.mapping.entry import NORMAL, RGB, Entry
 from vil3drel.perception.mapping.object_map import ObjectMap
@@ -18,42 +20,44 @@ from vil3drel.world.catalogue import CATALOGUE
 
 # Log odds for each of the `clues`, fitted to simulated rooms and tables by `python -m vil3drel.training.credence`.
 WEIGHTS = {
-    "always": 2.36,
-    "sure name": 0.25,
-    "no background": 3.21,
-    "views": 1.03,
-    "loose": 0.98,
-    "size fit": 0.57,
-    "not too large": 0.67,
-    "too small": -0.76,
-    "length": -0.7,
-    "width": 0.76,
-    "thickness": 0.85,
-    "one face": -2.06,
-    "cut-off furniture": -0.78,
-    "floats": -2.25,
-    "on furniture": 1.47,
-    "on a table": -0.67,
-    "at its support's edge": -2.96,
-    "by furniture": -0.85,
-    "by a thing": -0.45,
-    "shared space": -4.4,
-    "neighbour's name": -1.5,
-    "neighbour's colour": -0.92,
-    "alone": 1.18,
+    "always": 2.32,
+    "sure name": 0.23,
+    "no background": 3.33,
+    "views": 0.96,
+    "loose": 0.67,
+    "size fit": 0.77,
+    "not too large": 0.59,
+    "too small": -0.47,
+    "length": -0.56,
+    "width": 0.73,
+    "thickness": 0.89,
+    "one face": -2.04,
+    "cut-off furniture": -0.79,
+    "completed seat": 0.28,
+    "floats": -1.89,
+    "on furniture": 1.4,
+    "a sliver at an edge": -8.73,
+    "shared space": -4.33,
+    "neighbour's name": -3.23,
+    "neighbour's colour": -1.77,
+    "alone": 1.13,
     "solid angle": 0.23,
-    "hidden outline": -3.24,
-    "faint outline": -1.54,
-    "looks a part": -2.32,
-    "detected": 0.53,
+    "hidden outline": -3.32,
+    "faint outline": -1.48,
+    "looks a part": -2.18,
+    "detected": 0.48,
 }
 # The log odds that an entry needs. It needs less where to lack it costs most: a small thing on furniture is what
 # people ask for, and a seat, of which little may show, is in a robot's way.
 NEEDED, NEEDED_IF_WANTED = 1.3, 0.2
 # It changes sides only this far beyond that, and so does not flicker.
 MARGIN = 0.2
-BESIDE_M, NEIGHBOUR_M, EDGE_M = 0.05, 0.1, 0.05
-TINT_LEVELS = 30
+# How near a neighbour is looked for, how near it touches, and how wide the rim of a top is.
+NEIGHBOUR_M, BESIDE_M, EDGE_M = 0.1, 0.05, 0.05
+# The scales on which a thing is slim, and two mean colours differ.
+SLIVER_M, TINT_LEVELS = 0.06, 30
+# These keep any one clue within the range that it was fitted on.
+MAX_VIEWS, WORST_FIT, SIZE_NOISE_M = 8, -4, 0.01
 
 
 def judge(objects: ObjectMap, entries: Iterable[Entry]) -> None:
@@ -86,40 +90,38 @@ def clues(entry: Entry, others: list[Entry]) -> dict[str, float]:
     larger = [other for other in things if math.hypot(*other.box.size) > math.hypot(*entry.box.size)]
     beside = {other: other.holds(points, BESIDE_M).mean() for other in larger if not (other is below and other.surface)}
     touched = [(other, share**0.5) for other, share in beside.items() if share]
-    furniture = [other for other in things if other.surface or not other.votes.loose]
-    inland = 1.0
-    if below in things and below:
-        inland = below.holds(
-            np.column_stack([points[:, :2], np.full(len(points), below.box.center[2])]), -EDGE_M
-        ).mean()
+    furniture = below if below and below in things and (below.surface or not below.votes.loose) else None
+    slimness = math.exp(-math.sqrt(thickness * width) / SLIVER_M)
     normals = entry.samples[entry.samples[:, NORMAL].any(axis=1), NORMAL]
     return {
         "always": 1.0,
         "sure name": math.log((votes.sureness + 0.01) / (1.01 - votes.sureness)),
         "no background": sum(probability for _, probability in votes.mean),
-        "views": math.log(min(votes.views, 8)),
+        "views": math.log(min(votes.views, MAX_VIEWS)),
         "loose": votes.loose,
-        "size fit": votes.suits(entry.box),
+        "size fit": max(votes.suits(entry.box), WORST_FIT),
         "not too large": votes.allows(entry.box),
         "too small": votes.dwarfs(entry.box),
         "length": math.log(length),
-        "width": math.log(width + 0.01),
-        "thickness": math.log(thickness + 0.01),
+        "width": math.log(width + SIZE_NOISE_M),
+        "thickness": math.log(thickness + SIZE_NOISE_M),
         "one face": float(np.linalg.norm(normals.sum(axis=0))) / max(len(normals), 1),
         "cut-off furniture": entry.cut_off and not votes.loose,
         "completed seat": entry.hidden is not None and "seat" in votes.kinds,
         "floats": below is None and votes.placement != "wall",
-        "on furniture": below in furniture,
-        "on a table": below is not None and below.surface == TABLE,
-        "at its support's edge": 1 - inland,
-        "by furniture": max((share for other, share in beside.items() if other in furniture), default=0),
-        "by a thing": max((share for other, share in beside.items() if other not in furniture), default=0),
+        "on furniture": furniture is not None,
+        "a sliver at an edge": slimness * _share_at_edge(points, furniture.box) if furniture else 0,
         "shared space": max((_shared(entry, other) for other in things), default=0),
         "neighbour's name": max((votes.likeness(other.votes) * share for other, share in touched), default=0),
         "neighbour's colour": max((_same_tint(entry, other) * share for other, share in touched), default=0),
         "alone": entry.testimony.alone,
         **dict(zip(USUAL_LOOK, entry.testimony.look.tolist(), strict=True)),
     }
+
+
+def _share_at_edge(points: Array, top: Box) -> float:
+    offsets = abs((points - top.center) @ top.rotation[:, :2])
+    return float((offsets > np.divide(top.size[:2], 2) - EDGE_M).any(axis=1).mean())
 
 
 def _shared(a: Entry, b: Entry) -> float:
