@@ -6,6 +6,7 @@
 import itertools
 import json
 import multiprocessing
+import os
 import sys
 import tempfile
 import time
@@ -60,7 +61,7 @@ def point_rows(folder: Path, perceiver: Perceiver) -> list[Row]:
 
 def _timed_map(path: Path, perceiver: Perceiver, frames: list[Frame]) -> tuple[float, float]:
     stream = SceneStream(perceiver)
-    stored_ms = median_ms(lambda _: (stream.load(path), stream.save(path)), 1, 0)
+    stored_ms = median_ms(lambda _: (stream.load(path), stream.save(path)), 3, 0)
     return median_ms(lambda i: (stream.feed(frames[i]), stream.scene()), len(frames) - 2), stored_ms
 
 
@@ -119,6 +120,7 @@ def bag_rows(frames: list[Frame], size_gb: float) -> list[Row]:
     for size in (size_gb / 10, size_gb):
         with tempfile.TemporaryDirectory() as folder, multiprocessing.get_context("spawn").Pool(1) as pool:
             _record(Path(folder) / "bag", frames, size)
+            os.sync()  # or the disk would still be writing the long bag while it is read
             results.append(pool.apply(_play, [Path(folder) / "bag"]))
     seconds, (short_mb, long_mb) = zip(*results, strict=True)
     return [

@@ -81,6 +81,13 @@ def test_a_doubtful_table_stays_while_something_is_on_it(objects):
     assert 2 not in believed(objects)
 
 
+def test_a_thing_stays_on_its_table_when_that_is_joined_to_another_entry(objects):
+    objects.entries.append(part := entry(9, "table", 0.9, (0, 0, 0.37), (0.6, 0.6, 0.74), 1, "table"))
+    objects.find(3).support = part.id
+    objects.merge(objects.find(2), part)
+    assert objects.find(3).support == 2 and 3 in believed(objects)
+
+
 def test_every_clue_has_a_weight_and_the_fit_finds_known_weights(objects):
     assert clues(objects.find(3), []).keys() == WEIGHTS.keys()
     truth = Scene(tuple(objects.find(id_).published() for id_ in (2, 3)))

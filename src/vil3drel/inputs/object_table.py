@@ -1,6 +1,7 @@
 """Object tables: a whole `Scene` as JSON. Only each object's `center` and `size` are required."""
 
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,12 @@ def write_table(path: Path, scene: Scene, with_points: bool = False) -> None:
 
 def plain_name(label: object) -> str:
     """`Night_Stand` and `night stand` are one name."""
-    return " ".join(unicodedata.normalize("NFKC", str(label)).replace("_", " ").lower().split())
+    return _plain(str(label))
+
+
+@lru_cache(maxsize=4096)  # every scene repeats the same few hundred
+def _plain(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").lower().split())
 
 
 def scene_to_table(scene: Scene, with_points: bool = False) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from vil3drel.world.catalogue import CATALOGUE
 from vil3drel.world.paint import COLOUR_WORDS
@@ -19,6 +19,7 @@ _KEY_WORDS = (
 )
 
 
+@lru_cache(maxsize=4096)  # every scene repeats the same names
 def tidy(text: str) -> str:
     """Lower case, with no quotation marks, and no punctuation at either end."""
     text = unicodedata.normalize("NFKC", text).lower().translate(_APOSTROPHES)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
 from vil3drel.core import limits
 from vil3drel.core.errors import InputError
@@ -110,6 +111,7 @@ class Utterance:
     remark: bool = False
 
 
+@lru_cache(maxsize=4096)  # every scene repeats the same names
 def plain_words(text: str) -> str:
     """Lower case, with no punctuation and no apostrophes of any shape."""
     return " ".join(re.findall(r"[^\W_]+", re.sub("['\u2018\u2019\u02bc`\u00b4]", "", text.lower())))

@@ -38,8 +38,14 @@ def point(values: Iterable[float], kind: type = Point) -> Any:
 
 
 def pose(position: Iterable[float], orientation: Iterable[float]) -> Pose:
-    x, y, z, w = map(float, orientation)
-    return Pose(position=point(position), orientation=Quaternion(x=x, y=y, z=z, w=w))
+    return _place(Pose(), position, orientation)
+
+
+def _place(message: Pose, position: Iterable[float], orientation: Iterable[float]) -> Pose:
+    """rclpy makes every nested message even when it is given one, so filling those in takes half the time."""
+    at, turn = message.position, message.orientation
+    at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w = map(float, (*position, *orientation))
+    return message
 
 
 def transform(
@@ -60,8 +66,12 @@ def _xyzw(message: Quaternion) -> tuple[float, float, float, float]:
     return (message.x, message.y, message.z, message.w)
 
 
-def _box_fields(box: Box) -> dict[str, Any]:
-    return {"pose": pose(box.center, box.orientation), "size": point(box.size, Vector3)}
+def _located(message: Any, item: scene.SceneObject | Candidate) -> Any:
+    """With the item's id, box and time."""
+    _place(message.pose, item.box.center, item.box.orientation)
+    message.size.x, message.size.y, message.size.z = map(float, item.box.size)
+    message.id, message.last_seen = int(item.id), time_message(item.last_seen)
+    return message
 
 
 def _box(message: Any) -> Box:
@@ -69,14 +79,12 @@ def _box(message: Any) -> Box:
 
 
 def object_message(item: scene.SceneObject) -> msg.SceneObject:
-    return msg.SceneObject(
-        id=int(item.id),
+    message = msg.SceneObject(
         names=[name for name, _ in item.names],
         name_probabilities=[float(probability) for _, probability in item.names],
         colours=[float(number) for rgb, share in item.colours for number in (*rgb, share)],
-        last_seen=time_message(item.last_seen),
-        **_box_fields(item.box),
     )
+    return _located(message, item)
 
 
 def object_from(message: msg.SceneObject) -> scene.SceneObject:
@@ -134,17 +142,15 @@ def cues_from(message: msg.Cues) -> Cues:
 
 
 def answer_message(answer: Answer) -> msg.Answer:
-    def candidate(item: Candidate) -> msg.Candidate:
-        identity = {"id": int(item.id), "label": item.label, "score": float(item.score)}
-        return msg.Candidate(**identity, **_box_fields(item.box), last_seen=time_message(item.last_seen))
-
+    items = dict.fromkeys(filter(None, (answer.target, *answer.candidates)))
+    made = {item: _located(msg.Candidate(label=item.label, score=float(item.score)), item) for item in items}
     return msg.Answer(
         header=header(answer.frame_id, answer.stamp),
         sentence=answer.sentence,
         status=answer.status.value,
         reply=answer.reply,
-        target=[candidate(answer.target)] if answer.target else [],
-        candidates=[candidate(item) for item in answer.candidates],
+        target=[made[answer.target]] if answer.target else [],
+        candidates=[made[item] for item in answer.candidates],
         elapsed_s=float(answer.elapsed_s),
     )
 

@@ -1,5 +1,6 @@
 """Runs one node until Ctrl-C: `python -m vil3drel.ros.start NAME`, where `NAME_node.py` has a `create()`."""
 
+import gc
 import logging
 import os
 import signal
@@ -69,6 +70,7 @@ def _spin(name: str) -> None:
         refuse_misspellings(node)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
+        gc.freeze()  # a full collection over all that has been imported would hold up an answer for 0.2 s
         # An exception would break into a callback, and lose its answer. Every node's timer ends a wait within 0.5 s.
         signals: list[int] = []
         _on_stop(lambda number, _: signals.append(number))

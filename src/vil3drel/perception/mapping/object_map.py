@@ -120,6 +120,9 @@ class ObjectMap:
 
     def _alias(self, old: int, new: int) -> None:
         self._aliases[old] = new
+        for entry in self.entries:
+            if entry.support == old and entry.id not in (old, new):
+                entry.support = new
         if len(self._aliases) > MAX_ALIASES:
             del self._aliases[next(iter(self._aliases))]
 
