@@ -62,8 +62,11 @@ def test_a_camera_that_has_never_moved_withholds_nothing(objects):
 
 def test_a_better_view_brings_an_entry_back(objects):
     believed(objects)
-    objects.find(4).grow(entry(6, "cell phone", 0.9, (0.3, 0.31, 0.747), (0.08, 0.15, 0.014), 2))
-    objects.find(4).votes = NameVotes.of((("cell phone", 0.95),))
+    whole = entry(6, "cell phone", 0.9, (0.3, 0.32, 0.747), (0.08, 0.15, 0.014), 2)
+    objects.find(4).grow(whole)
+    for _ in range(2):
+        objects.find(4).votes = whole.votes = whole.votes.joined(NameVotes.of((("cell phone", 0.95),)))
+        objects.find(4).testimony.add_frame(1.0)
     assert believed(objects) == [1, 2, 3, 4]
 
 

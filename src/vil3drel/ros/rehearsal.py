@@ -18,6 +18,7 @@ from vil3drel.inputs.camera_feed import CameraFeed
 from vil3drel.inputs.messages import stamp_s
 from vil3drel.ros import convert
 from vil3drel.ros.client import FIRST_START_S, Client, connect
+from vil3drel.ros.pairing import Pairing
 from vil3drel.ros.plan import plan
 from vil3drel.ros.simulation_outlet import WORLD, truth_from
 from vil3drel.ros.supervisor import Supervisor
@@ -41,14 +42,14 @@ class _Watcher:
     def __init__(self, client: Client):
         self.takes: deque[Take] = deque()
         self._client, self._feed = client, CameraFeed(listen_to_tf(client), WORLD)
-        self._seen, self._truth = Snapshot(0.0, 0, 0, {}), Snapshot(0.0, 0, 0, {})
+        self._seen, pairing = Snapshot(0.0, 0, 0, {}), Pairing(self._on_answer)
         self._cues: Cues | None = None
         client.listen(CameraInfo, "exo/color/camera_info", partial(self._on_camera, "color_info"))
         client.listen(Image, "exo/color/image_raw", partial(self._on_camera, "color"))
         client.listen(Image, "exo/depth/image_raw", partial(self._on_camera, "depth"))
         client.listen(msg.Cues, "cues", lambda message: setattr(self, "_cues", convert.cues_from(message)))
-        client.listen(msg.Truth, "truth", lambda message: setattr(self, "_truth", truth_from(message)), replay=True)
-        client.listen(msg.Answer, "answer", self._on_answer)
+        client.listen(msg.Truth, "truth", pairing.add_truth, replay=True)
+        client.listen(msg.Answer, "answer", pairing.add_answer)
 
     def finished(self) -> int:
         """The number of episodes. Here a lost simulator is an error, where the bridge would try for ever."""
@@ -66,9 +67,8 @@ class _Watcher:
             self._seen = Snapshot(frame.stamp, episode, 0, {"exo": frame})  # type: ignore[dict-item]
             self._add(self._seen, None)
 
-    def _on_answer(self, message: msg.Answer) -> None:
-        if message.sentence == self._truth.sentence:
-            self._add(replace(self._truth, time_s=self._seen.time_s, frames=self._seen.frames), message)
+    def _on_answer(self, truth: msg.Truth, message: msg.Answer) -> None:
+        self._add(replace(truth_from(truth), time_s=self._seen.time_s, frames=self._seen.frames), message)
 
     def _add(self, snapshot: Snapshot, answer: msg.Answer | None) -> None:
         objects, cues = self._client.objects, self._cues

@@ -1,7 +1,6 @@
 """The `scorer` node: compares each answer with the simulation's truth, and publishes the verdict on `score`."""
 
 import json
-from collections import deque
 from typing import Any
 
 from std_msgs.msg import String
@@ -10,20 +9,18 @@ from vil3drel_msgs import msg
 from vil3drel.evaluation.episodes import WRONG_BOX, Tally
 from vil3drel.ros import convert
 from vil3drel.ros.node import StackNode
+from vil3drel.ros.pairing import Pairing
 from vil3drel.ros.simulation_outlet import truth_from
-
-UNPAIRED = 16  # sentences that may await their answers, where the simulation does not wait for the stack
 
 
 class ScorerNode(StackNode):
     def __init__(self) -> None:
         super().__init__("scorer")
         self._tally = Tally()
-        self._truths: deque[msg.Truth] = deque(maxlen=UNPAIRED)
         self._score = self.publisher(String, "score", depth=100)
-        # rclpy serves subscriptions in the order of their making, so a truth is known before its answer.
-        self._truth = self.listen(msg.Truth, "truth", self._truths.append)
-        self.listen(msg.Answer, "answer", self._on_answer)
+        pairing = Pairing(self._on_answer)
+        self._truth = self.listen(msg.Truth, "truth", pairing.add_truth)
+        self.listen(msg.Answer, "answer", pairing.add_answer)
 
     def health(self) -> tuple[str, dict[str, Any]]:
         tally = self._tally
@@ -33,11 +30,7 @@ class ScorerNode(StackNode):
             "wrong boxes": tally.sentences[WRONG_BOX],
         }
 
-    def _on_answer(self, message: msg.Answer) -> None:
-        truth = next((entry for entry in reversed(self._truths) if entry.sentence == message.sentence), None)
-        if truth is None:  # somebody else asked
-            return
-        self._truths.remove(truth)
+    def _on_answer(self, truth: msg.Truth, message: msg.Answer) -> None:
         verdict = self._tally.add(truth_from(truth), convert.answer_from(message))
         score = {key: getattr(truth, key) for key in ("seed", "setting", "sentence", "expected")}
         self._score.publish(String(data=json.dumps({**score, "status": message.status, "verdict": verdict})))
