@@ -251,7 +251,6 @@ def test_a_killed_node_comes_back(client, stack, tabletop, name):
     killed.kill()
     client.wait(lambda: stack.nodes.processes[name] is not killed, "the new process")
     client.wait(lambda: stack.log.read_text().count(f"{name}]: Ready") >= 2, "it to be ready")
-    client.pause(1.0)
     start = client.now_s()
     answer_while_streaming(client, tabletop.frame, lambda a: a.stamp > start and is_the_mug(a, tabletop))
 

@@ -2,6 +2,7 @@ import itertools
 import subprocess
 import sys
 import time
+import uuid
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from action_msgs.msg import GoalStatus, GoalStatusArray
 from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
+from unique_identifier_msgs.msg import UUID
 from vil3drel_msgs import msg
 from vil3drel_msgs.action import Ground
 from vil3drel_msgs.srv import Store
@@ -206,6 +208,36 @@ def test_a_result_outlasts_its_goal_in_the_status_list(client, record):
     client.ask("the kettle")
     client.wait(lambda: all(s.goal_info.goal_id != early.goal_id for s in statuses[-1].status_list), "a short list")
     assert outcome(client, early).result.answer.target[0].id == KETTLE
+
+
+def test_each_goal_is_listed_with_how_it_ended(client, record):
+    statuses = record(client, GoalStatusArray, client.prefix + "ground/_action/status")
+    for sentence, status in (("the kettle", GoalStatus.STATUS_SUCCEEDED), ("mug " * 9999, GoalStatus.STATUS_ABORTED)):
+        handle = client.send_goal(sentence)
+        assert outcome(client, handle).status == status
+        client.pause(0.3)
+        listed = [s.status for each in statuses for s in each.status_list if s.goal_info.goal_id == handle.goal_id]
+        assert listed[-1] == status
+
+
+def test_a_waiting_goal_says_why(client):
+    heard, goal = [], Ground.Goal(sentence="the bicycle", timeout_s=0.5)
+    handle = client.result(client.action.send_goal_async(goal, heard.append), "the goal to be accepted")
+    assert outcome(client, handle).result.answer.status == "not_found"
+    (message,) = heard
+    assert (message.feedback.answer.sentence, message.feedback.answer.status) == ("the bicycle", "not_found")
+
+
+def test_a_goal_id_counts_once_and_a_strange_one_has_no_result(client):
+    def send(sentence, goal_id):
+        return client.result(client.action.send_goal_async(Ground.Goal(sentence=sentence), goal_uuid=goal_id), "a goal")
+
+    used, strange = (UUID(uuid=list(uuid.uuid4().bytes)) for _ in range(2))
+    first = send("the kettle", used)
+    again = send("the table", used)
+    assert first.accepted and not again.accepted
+    assert outcome(client, first).result.answer.target[0].id == KETTLE
+    assert outcome(client, type(first)(client.action, strange, None)).status == GoalStatus.STATUS_UNKNOWN
 
 
 def test_a_new_map_ends_the_dialogue_and_the_target_frame(client, two_mugs, record):

@@ -70,7 +70,9 @@ class Grounder:
 
     def prepare(self, scene: Scene) -> None:
         """Does ahead of time the work that does not depend on the sentence. Calling it is optional."""
-        self.scorer.prepare(scene, self._stage_of(scene).robot_view)
+        stage = self._stage_of(scene)
+        self.scorer.prepare(scene, stage.robot_view)
+        _ = stage.names, stage.layout
 
     def ground(self, scene: Scene | None, sentence: str, cues: People = None) -> Answer:
         """`cues` are in the scene's frame. An empty or overlong sentence raises `InputError`."""

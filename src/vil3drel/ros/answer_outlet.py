@@ -38,11 +38,12 @@ class AnswerOutlet:
     def publish(self, answer: msg.Answer) -> None:
         self._answer.publish(answer)
         os.sched_yield()  # the subscriber's threads often wake on this core
-        self._target.publish(convert.target_message(answer))
-        for target in answer.target:
-            self._target_pose.publish(PoseStamped(header=answer.header, pose=target.pose))
-        for pose in answer.stand_off:
-            self._stand_off.publish(PoseStamped(header=answer.header, pose=pose))
+        if self._target.get_subscription_count():
+            self._target.publish(convert.target_message(answer))
+        places = [target.pose for target in answer.target]
+        for publisher, poses in ((self._target_pose, places), (self._stand_off, answer.stand_off)):
+            if poses and publisher.get_subscription_count():
+                publisher.publish(PoseStamped(header=answer.header, pose=poses[0]))
         self._reply.publish(String(data=answer.reply))
         self._followed = answer.target[0].id if answer.target else None
         self._timer.reset()

@@ -9,6 +9,7 @@ from vil3drel.ros.node import StackNode
 
 MAX_WAIT_S = 5.0  # by then the speaker has given up, or has said it again
 TAKES_PER_ANSWER = 8  # the executor takes one query a round, so this many rounds may pass between two answers
+QUIET_S = 0.003  # for a client on this core to read its result
 
 
 class _Job(NamedTuple):
@@ -26,6 +27,7 @@ class Backlog:
         self._afterwards: deque[Callable[[], None]] = deque()
         self._busy, self._grown, self._takes = False, False, 0
         self._next_round = node.create_guard_condition(self._step)
+        self._quiet = node.every(QUIET_S, self.flush)
 
     def add(self, work: Callable[[], None], refuse: Callable[[str], None]) -> None:
         if self._busy:
@@ -35,17 +37,19 @@ class Backlog:
             self._do(work)
 
     def afterwards(self, call: Callable[[], None]) -> None:
-        """Runs `call` in the executor's next round, before any other job."""
+        """Runs `call` in a moment, and before any other job."""
         self._afterwards.append(call)
-        self._keep_going()
+        self._quiet.reset()
 
     def flush(self) -> None:
         """Runs now what was left for `afterwards`."""
+        self._quiet.cancel()
         while self._afterwards:
             self._node.guarded(self._afterwards.popleft())()
 
     def close(self, cause: str) -> None:
         self._settle(cause, 0.0)
+        self.flush()
 
     def _step(self) -> None:
         self._settle("the grounder is too busy", MAX_WAIT_S)
@@ -62,10 +66,10 @@ class Backlog:
         while self._jobs and time.monotonic() - self._jobs[0].arrived_s >= max_wait_s:
             self._node.guarded(self._jobs.popleft().refuse)(cause)
             self._node.warn(f"Refusing queries: {cause}")
-        self.flush()
 
     def _do(self, work: Callable[[], None]) -> None:
         self._takes = 0
+        self.flush()
         self._node.guarded(work)()
         self._keep_going()
 

@@ -1,16 +1,19 @@
 """A blocking client of a running stack, for scripts: show it frames, ask it things, call its services."""
 
 import time
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import rclpy
+from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from std_msgs.msg import String
+from unique_identifier_msgs.msg import UUID
 from vil3drel_msgs import msg
 from vil3drel_msgs.action import Ground
 
@@ -31,7 +34,7 @@ WAIT_S = 120.0
 FIRST_START_S = 900.0  # the first start downloads and compiles the networks
 SETTLING_S, INTRODUCTION_S = 0.5, 5.0  # the least and the most to wait for a new grounder to discover a client
 POLL_S = 0.05
-RESEND_S = 0.5  # `show` repeats its frame, as a camera would
+RESEND_S = 0.5  # `show` repeats its frame, as a camera would, and `ask` its requests
 
 
 class Observer(StackNode):
@@ -130,12 +133,16 @@ class Client(Observer):
     def send_goal(self, sentence: str, timeout_s: float = 0.0, conversation: str = "") -> Any:
         self.wait_for_grounder()
         goal = Ground.Goal(sentence=sentence, timeout_s=float(timeout_s), conversation_id=conversation)
-        return self.result(self.action.send_goal_async(goal), "the goal to be accepted")
+        goal_id = UUID(uuid=list(uuid.uuid4().bytes))  # the grounder takes each id once
+        return self._insist(lambda: self.action.send_goal_async(goal, goal_uuid=goal_id), "the goal to arrive", WAIT_S)
 
     def ask(self, sentence: str, timeout_s: float = 0.0, conversation: str = "") -> Answer:
         """Asks through the `ground` action."""
-        outcome = self.send_goal(sentence, timeout_s, conversation).get_result_async()
-        return convert.answer_from(self.result(outcome, "an answer", timeout_s + WAIT_S).result.answer)
+        handle = self.send_goal(sentence, timeout_s, conversation)
+        outcome = self._insist(handle.get_result_async, "an answer", timeout_s + WAIT_S)
+        if outcome.status == GoalStatus.STATUS_UNKNOWN:
+            raise SetupError("the grounder restarted before it had answered")
+        return convert.answer_from(outcome.result.answer)
 
     def call(self, kind: Any, service: str, **request: Any) -> Any:
         caller = self.create_client(kind, self.prefix + service)
@@ -147,6 +154,18 @@ class Client(Observer):
 
     def close(self) -> None:
         self.action.destroy()
+
+    def _insist(self, send: Callable[[], Any], what: str, timeout_s: float) -> Any:
+        """Repeats a request ever less often, since DDS drops those to a grounder that has only just restarted."""
+        sent, start_s = [send()], time.monotonic()
+
+        def answered() -> Any:
+            done = next((future for future in sent if future.done()), None)
+            if not done and time.monotonic() - start_s > RESEND_S * len(sent) ** 2:
+                sent.append(send())
+            return done
+
+        return self.wait(answered, what, timeout_s).result()
 
 
 @contextmanager

@@ -24,12 +24,19 @@ from vil3drel.inputs.object_table import plain_name
 
 
 def time_message(seconds: float) -> Time:
-    whole = math.floor(seconds)
-    return Time(sec=whole, nanosec=min(round((seconds - whole) * 1e9), 999_999_999))
+    return _stamp(Time(), seconds)
+
+
+def _stamp(message: Time, seconds: float) -> Time:
+    message.sec = whole = math.floor(seconds)
+    message.nanosec = min(round((seconds - whole) * 1e9), 999_999_999)
+    return message
 
 
 def header(frame_id: str, seconds: float) -> Header:
-    return Header(frame_id=frame_id, stamp=time_message(seconds))
+    message = Header(frame_id=frame_id)
+    _stamp(message.stamp, seconds)
+    return message
 
 
 def point(values: Iterable[float], kind: type = Point) -> Any:
@@ -70,7 +77,8 @@ def _located(message: Any, item: scene.SceneObject | Candidate) -> Any:
     """With the item's id, box and time."""
     _place(message.pose, item.box.center, item.box.orientation)
     message.size.x, message.size.y, message.size.z = map(float, item.box.size)
-    message.id, message.last_seen = int(item.id), time_message(item.last_seen)
+    _stamp(message.last_seen, item.last_seen)
+    message.id = int(item.id)
     return message
 
 
@@ -142,15 +150,15 @@ def cues_from(message: msg.Cues) -> Cues:
 
 
 def answer_message(answer: Answer) -> msg.Answer:
-    items = dict.fromkeys(filter(None, (answer.target, *answer.candidates)))
-    made = {item: _located(msg.Candidate(label=item.label, score=float(item.score)), item) for item in items}
+    items = {id(item): item for item in (answer.target, *answer.candidates) if item}
+    made = {key: _located(msg.Candidate(label=c.label, score=float(c.score)), c) for key, c in items.items()}
     return msg.Answer(
         header=header(answer.frame_id, answer.stamp),
         sentence=answer.sentence,
         status=answer.status.value,
         reply=answer.reply,
-        target=[made[answer.target]] if answer.target else [],
-        candidates=[made[item] for item in answer.candidates],
+        target=[made[id(answer.target)]] if answer.target else [],
+        candidates=[made[id(item)] for item in answer.candidates],
         elapsed_s=float(answer.elapsed_s),
     )
 

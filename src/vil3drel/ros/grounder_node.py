@@ -73,7 +73,7 @@ class GrounderNode(StackNode):
         self._outlet = AnswerOutlet(self, self._scenes, settings.max_age_s)
         self._cues = CueSource(self, self._scenes, self._talk.cues, settings.ros4hri, self._on_cues)
         self._backlog = Backlog(self)
-        self._goals = Goals(self, self._on_goal, self._on_timeout)
+        self._goals = Goals(self, self._backlog, self._on_goal, self._on_timeout)
         # rclpy serves subscriptions in the order of their making, so an utterance is known before its query.
         self.listen(msg.Utterance, "utterance", lambda message: setattr(self, "_utterance", message))
         self.listen(String, "query", self._on_query, BURST)
@@ -103,7 +103,7 @@ class GrounderNode(StackNode):
         self._backlog.add(partial(self._hear, message.data, spoken), partial(self._refuse, message.data, None))
 
     def _on_goal(self, goal: Goal) -> None:
-        self._backlog.add(partial(self._begin, goal), partial(self._refuse, goal.handle.request.sentence, goal))
+        self._backlog.add(partial(self._begin, goal), partial(self._refuse, goal.ticket.request.sentence, goal))
 
     def _refuse(self, sentence: str, goal: Goal | None, cause: str) -> None:
         self._send(_refusal(sentence, cause), goal)
@@ -117,10 +117,10 @@ class GrounderNode(StackNode):
             self._send(self._ask(question))
 
     def _begin(self, goal: Goal) -> None:
-        sentence = goal.handle.request.sentence
+        sentence = goal.ticket.request.sentence
         if len(self._goals.open) >= WAITING_GOALS.most:
             goal.deadline_s = 0.0
-        if goal.handle.is_cancel_requested or not (sentence or time.monotonic() >= goal.deadline_s):
+        if goal.ticket.cancelled or not (sentence or time.monotonic() >= goal.deadline_s):
             self._goals.hold(goal)
         else:
             self._pursue(goal, self._question(sentence, goal.conversation))
@@ -207,7 +207,7 @@ class GrounderNode(StackNode):
 
     def _send(self, answer: msg.Answer, goal: Goal | None = None) -> None:
         if goal:
-            answer.conversation_id = goal.handle.request.conversation_id
+            answer.conversation_id = goal.ticket.request.conversation_id
             self._goals.finish(goal, answer)
             self._backlog.afterwards(partial(self._outlet.publish, answer))  # the goal's client has its result first
         else:

@@ -49,7 +49,7 @@ class PerceptionNode(StackNode):
 
     def __init__(self) -> None:
         super().__init__("perception")
-        give_way()  # DDS's threads are running already, and keep their priority
+        give_way()  # DDS's threads are running already, and keep their share
         self._settings = settings = declare(self, PerceptionSettings())
         self._perceiver = Perceiver(declare(self, PerceptionConfig()))
         self._perceiver.warm_up()

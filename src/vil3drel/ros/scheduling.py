@@ -4,6 +4,7 @@ import ctypes
 import os
 import platform
 import struct
+from contextlib import suppress
 
 NICENESS = 5
 # From Linux 6.12, a thread that wakes takes the core at once from one with a longer time slice. Shares stay fair.
@@ -12,9 +13,11 @@ SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
 
 
 def give_way() -> None:
-    """For this thread and those that it goes on to start."""
-    niceness = os.nice(NICENESS)
+    """No thread of this process takes a core on waking. This one and those it starts also get a smaller share."""
+    os.nice(NICENESS)
     if (call := SCHED_SETATTR.get(platform.machine())) and os.sched_getscheduler(0) == os.SCHED_OTHER:
-        ctypes.CDLL(None).syscall(
-            call, 0, struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, niceness, 0, SLICE_NS, 0, 0), 0
-        )
+        for thread in map(int, os.listdir("/proc/self/task")):
+            with suppress(ProcessLookupError):
+                niceness = os.getpriority(os.PRIO_PROCESS, thread)
+                settings = struct.pack("IIQiIQQQ", 48, os.SCHED_BATCH, 0, niceness, 0, SLICE_NS, 0, 0)
+                ctypes.CDLL(None).syscall(call, thread, settings, 0)
