@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from vil3drel.core.files import atomic_path
 
 # An unknown key that is this like a known one is a slip of the hand.
 MISSPELT = 0.85
+
+Keys = tuple[str, ...]
 
 
 @contextmanager
@@ -47,22 +50,34 @@ def write_json(path: Path, document: Any) -> None:
 def _fold_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     folded: dict[str, Any] = {}
     for key, value in pairs:
-        if folded.setdefault(key.strip().lower(), value) is not value:
+        if folded.setdefault(_folded(key), value) is not value:
             raise InputError(f"the key {key!r:.40} appears twice in one object")
     return folded
 
 
-def fields(value: Any, what: str, required: tuple[str, ...] = (), optional: tuple[str, ...] = ()) -> dict[str, Any]:
+@lru_cache(maxsize=256)  # so that a large file's rows share their keys
+def _folded(key: str) -> str:
+    return key.strip().lower()
+
+
+def fields(value: Any, what: str, required: Keys = (), optional: Keys = ()) -> dict[str, Any]:
     """A JSON object's fields. A null is the same as a field left out, and a misspelt `optional` one is refused."""
     if not isinstance(value, dict):
         raise InputError(f"{what} must be a JSON object, not {value!r:.60}")
-    given = {key: item for key, item in value.items() if item is not None}
-    if missing := [key for key in required if key not in given]:
-        raise InputError(f"{what} has no {', '.join(missing)}; it has {', '.join(given) or 'nothing':.200}")
-    for key in given.keys() - {*required, *optional}:
-        if meant := get_close_matches(key, [name for name in optional if name not in value], 1, MISSPELT):
-            raise InputError(f"{what} has the key {key!r}, which should be {meant[0]!r}")
+    given = {key: item for key, item in value.items() if item is not None} if None in value.values() else {**value}
+    if fault := _fault_in_keys(tuple(given), tuple(value), required, optional):
+        raise InputError(f"{what} {fault}")
     return given
+
+
+@lru_cache(maxsize=256)  # most rows have the same keys
+def _fault_in_keys(given: Keys, written: Keys, required: Keys, optional: Keys) -> str:
+    if missing := [key for key in required if key not in given]:
+        return f"has no {', '.join(missing)}; it has {', '.join(given) or 'nothing':.200}"
+    for key in (key for key in given if key not in required + optional):
+        if meant := get_close_matches(key, [name for name in optional if name not in written], 1, MISSPELT):
+            return f"has the key {key!r}, which should be {meant[0]!r}"
+    return ""
 
 
 def items(value: Any, what: str) -> list[Any]:

@@ -50,9 +50,12 @@ def segments_of(view: Levelled, labels: Array) -> list[Segment]:
 def lies_in(view: Levelled, sample: Array) -> Surface | None:
     """The surface from which depth cannot tell these surfels apart."""
     points, limit = view.surfels.points[sample], MIN_RELIEF * view.surfels.noise_m[sample]
-    for surface in view.surfaces:
-        level = np.count_nonzero(abs(points @ surface.plane.normal - surface.plane.offset) < limit) > 0.8 * len(sample)
-        if level and (surface.kind != TABLE or surface.covers(points[len(points) // 2], HIDDEN_TOP_M)):
+    planes = np.array([(*each.plane.normal, each.plane.offset) for each in view.surfaces]).reshape(-1, 4)
+    within = (abs(planes[:, :3] @ points.T - planes[:, 3:]) < limit).sum(axis=1)
+    for surface, count in zip(view.surfaces, within.tolist(), strict=True):
+        if count > 0.8 * len(sample) and (
+            surface.kind != TABLE or surface.covers(points[len(points) // 2], HIDDEN_TOP_M)
+        ):
             return surface
     return None
 

@@ -10,6 +10,8 @@ from vil3drel.core.frame import Camera, Cloud, Frame
 from vil3drel.core.geometry import Array, Vector
 from vil3drel.core.scene import Scene
 from vil3drel.inputs.registration import register_depth
+from vil3drel.perception.people.body import head_centre
+from vil3drel.perception.people.patch import patch_around
 from vil3drel.perception.perceiver import Perceiver
 from vil3drel.pipeline.standoff import standoff_pose
 from vil3drel.pipeline.stream import SceneStream
@@ -58,6 +60,8 @@ def rehearse(perceiver: Perceiver) -> Scene:
     scene = stream.scene() or Scene()
     if scene.objects:
         standoff_pose(scene, scene.objects[-1].id)
+    ahead = np.array([0.0, 0.0, 1.0])
+    head_centre(patch_around(frame, ahead, np.eye(3), 0.3, 0.01), ahead)
     register_depth(frame.depth_m, frame.camera, frame.camera, np.eye(4))
     perceiver.segment(replace(frame, camera_to_world=None))
     seen = frame.depth_m > 0

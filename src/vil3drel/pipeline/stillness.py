@@ -10,6 +10,7 @@ import numpy as np
 
 from vil3drel.core.frame import Cloud, Frame
 from vil3drel.core.geometry import Array
+from vil3drel.perception.surfels import median
 
 THUMBNAIL = (80, 60)
 # A cell has changed when a channel differs by this much, out of 255, once the exposure is allowed for.
@@ -61,9 +62,9 @@ def _thumbnail(reading: Frame | Cloud) -> Array | None:
 
 def _changed(before: Array, now: Array, slack: int = 0) -> Array:
     """The cells whose colour in either picture is not among those within `slack` cells in the other."""
-    gain = np.median((now[::3, ::3] + 10) / (before[::3, ::3] + 10), axis=(0, 1))
+    gain = median(((now[::3, ::3] + 10) / (before[::3, ::3] + 10)).reshape(-1, 3))
     before, square = gain * (before + 10) - 10, np.ones((2 * slack + 1,) * 2, np.uint8)
     excess = [
         np.maximum(a - cv2.dilate(b, square), cv2.erode(b, square) - a) for a, b in ((before, now), (now, before))
     ]
-    return np.maximum(*excess).max(axis=2) > CHANGED_LEVEL
+    return np.maximum.reduce(cv2.split(np.maximum(*excess))) > CHANGED_LEVEL

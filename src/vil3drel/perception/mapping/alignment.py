@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from vil3drel.core.geometry import Array, transform_points
 from vil3drel.perception.mapping.entry import NORMAL, XYZ, Entry
 from vil3drel.perception.mapping.view import View
-from vil3drel.perception.surfels import NOISE_FLOOR_M, NOISE_PER_M2, thinned
+from vil3drel.perception.surfels import NOISE_FLOOR_M, NOISE_PER_M2, median, thinned
 
 # In the search for neighbours, a normal that differs by 1 counts as this far away. So fronts never match backs.
 NORMAL_WEIGHT_M = 0.04
@@ -79,7 +79,7 @@ def correction(view: View, reference: Reference) -> Array | None:
         rows = np.hstack([np.cross(points, normals), normals])
         total += np.linalg.solve(rows.T * weights @ rows + prior, rows.T @ (weights * height) - prior @ total)
         move[:3, :3], move[:3, 3] = Rotation.from_rotvec(total[:3]).as_matrix(), total[3:]
-        shift_m = float(np.median(np.linalg.norm(transform_points(move, start) - start, axis=1))) if len(start) else 0
+        shift_m = float(median(np.linalg.norm(transform_points(move, start) - start, axis=1))) if len(start) else 0
         if shift_m < MIN_CORRECTION_M:
             move = np.eye(4)
             break

@@ -10,7 +10,7 @@ from vil3drel.perception.mapping.alignment import Reference, correction
 from vil3drel.perception.mapping.entry import COLUMNS, RGB, XYZ, Entry
 from vil3drel.perception.mapping.sameness import near
 from vil3drel.perception.mapping.view import EMPTY, PRESENT, View
-from vil3drel.perception.surfels import thinned
+from vil3drel.perception.surfels import median, thinned
 
 # How far a sample may be off to the side, in a view that was laid onto the map and in one that could not be.
 ALIGNED_SLACK_M = 0.015
@@ -104,7 +104,5 @@ def _recoloured(before: Array, now: Array, owners: Array, count: int) -> Array:
     ]
     change = np.log((means[1] + DARK_LEVEL) / (means[0] + DARK_LEVEL))
     # The smallest change is the exposure's where few objects show, and the median where many do.
-    usual = (
-        np.median(change[judged], axis=0) if judged.sum() > 2 else change[judged][abs(change[judged]).sum(1).argmin()]
-    )
+    usual = median(change[judged]) if judged.sum() > 2 else change[judged][abs(change[judged]).sum(1).argmin()]
     return judged & (abs(change - usual).max(axis=1) > COLOUR_CHANGE)

@@ -6,7 +6,7 @@ import numpy as np
 
 from vil3drel.perception.mapping.entry import NORMAL, Entry, joint_box
 from vil3drel.perception.surfaces import FLOOR, TABLE, WALL
-from vil3drel.perception.surfels import thinned
+from vil3drel.perception.surfels import median, thinned
 
 ALIKE = 0.5  # of `NameVotes.likeness`
 FAIRLY_SURE, SURE, VERY_SURE, CERTAIN = 0.4, 0.55, 0.7, 0.9  # of `NameVotes.sureness`
@@ -122,10 +122,12 @@ def same_plane(a: Entry, b: Entry) -> bool:
     if a.surface == WALL:
         if _is_set_in(a, b) or _is_set_in(b, a):
             return False
-        normal, other = (_unit(np.median(entry.samples[:, NORMAL], axis=0)) for entry in (a, b))
+        normal, other = (_unit(median(entry.samples[:, NORMAL])) for entry in (a, b))
+        if normal @ other <= PARALLEL_COSINE:
+            return False
         nearest = a.points[np.square(a.points - b.box.center).sum(axis=1).argmin()]
-        coplanar = abs(np.median((b.points - nearest) @ other)) < SAME_WALL_M
-        return bool(normal @ other > PARALLEL_COSINE and coplanar and _touch(a, b, WALL_GAP_M))
+        coplanar = abs(median((b.points - nearest) @ other)) < SAME_WALL_M
+        return bool(coplanar and _touch(a, b, WALL_GAP_M))
     step_m = abs(level(a) - level(b))
     if a.surface == TABLE:
         return step_m < SAME_TABLE_M and max(inside(a, b), inside(b, a)) > SAME_TABLE_SHARE
@@ -169,7 +171,7 @@ def _touch(a: Entry, b: Entry, gap_m: float) -> bool:
 def level(entry: Entry) -> float:
     """The height of a floor or of a table's top, whatever legs it has."""
     flat = entry.samples[:, NORMAL][:, 2] > 0.9
-    return float(np.median(entry.points[flat, 2]) if flat.any() else np.percentile(entry.points[:, 2], 80))
+    return float(median(entry.points[flat, 2]) if flat.any() else np.percentile(entry.points[:, 2], 80))
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

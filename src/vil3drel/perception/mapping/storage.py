@@ -2,6 +2,9 @@
 
 import base64
 import binascii
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +29,19 @@ STORED = np.dtype("<f2")
 MAP_FILE = Limit(1_000_000_000, "bytes")  # whatever the map can hold must load again
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A document has no cycles, but a large one would set off full collections, which stop every thread."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_uncollected()
 def map_document(objects: ObjectMap, scene: Scene) -> dict[str, Any]:
     """`scene` gives the frame, the stamp and the observer."""
     document = scene_to_table(replace(scene, objects=objects.objects(), people=()))
@@ -42,6 +58,7 @@ def map_document(objects: ObjectMap, scene: Scene) -> dict[str, Any]:
     return {"map": {"version": VERSION, "next_id": objects.next_id}, **document}
 
 
+@_uncollected()
 def read_map(path: Path) -> tuple[ObjectMap, Scene]:
     if not path.is_file():
         raise InputError(f"{path}: no such map")

@@ -4,6 +4,7 @@ import numpy as np
 
 from vil3drel.core.geometry import Array
 from vil3drel.perception.people.patch import Patch
+from vil3drel.perception.surfels import compiled
 
 HEAD_RADIUS_M = 0.095
 MIN_HEAD_WIDTH_M = 0.11
@@ -36,18 +37,28 @@ FACELESS_OVER_NECK = 2.0
 def head_centre(patch: Patch, view: Array) -> Array:
     """The middle of the ball that fits the points near the origin. It holds when the image cuts off the crown."""
     centre = 0.8 * HEAD_RADIUS_M * view
-    points = patch.points[np.linalg.norm(patch.points - centre, axis=1) < 0.2]
+    offsets = patch.points - centre
+    points = patch.points[np.einsum("ij,ij->i", offsets, offsets) < 0.2**2]
     for _ in range(8):
-        offsets = points - centre
-        distances = np.linalg.norm(offsets, axis=1).clip(1e-6)
-        errors = distances - HEAD_RADIUS_M
-        weights = np.exp(-((errors / 0.03) ** 2)) * (offsets[:, 2] > -0.09)  # the neck would pull it down
-        normals = offsets / distances[:, None]
-        weighted = normals.T * weights
-        centre = centre + np.linalg.solve(
-            weighted @ normals + (0.03 * weights.sum() + 1e-6) * np.eye(3), weighted @ errors
-        )
+        sums = _pull_on_ball(points, centre)
+        centre = centre + np.linalg.solve(sums[:, :3] + (0.03 * sums.trace() + 1e-6) * np.eye(3), sums[:, 3])
     return centre
+
+
+@compiled
+def _pull_on_ball(points: Array, centre: Array) -> Array:
+    """The weighted normal equations, (3, 4), for the step that brings the ball's surface onto the points."""
+    sums = np.zeros((3, 4))
+    for i in range(len(points)):
+        x, y, z = points[i, 0] - centre[0], points[i, 1] - centre[1], points[i, 2] - centre[2]
+        if z > -0.09:  # the neck would pull it down
+            distance = max(np.sqrt(x * x + y * y + z * z), 1e-6)
+            terms = (x / distance, y / distance, z / distance, distance - HEAD_RADIUS_M)
+            weight = np.exp(-((terms[3] / 0.03) ** 2))
+            for row in range(3):
+                for column in range(4):
+                    sums[row, column] += weight * terms[row] * terms[column]
+    return sums
 
 
 def is_head(patch: Patch, head: Array) -> bool:

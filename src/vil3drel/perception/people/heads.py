@@ -8,7 +8,7 @@ import numpy as np
 
 from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Array
-from vil3drel.perception.surfels import compiled
+from vil3drel.perception.surfels import compiled, median
 
 # Pixels are tried on a grid about this wide, which puts several on a head at the farthest range.
 GRID_WIDTH = 160
@@ -38,8 +38,10 @@ def head_candidates(frame: Frame, up: Array) -> list[Array]:
     candidates = []
     for label in sorted(range(1, count), key=lambda label: -stats[label, cv2.CC_STAT_AREA]):
         x, y = (centroids[label] * stride - lens[2:]) / lens[:2]
-        z = np.median(depths[labels == label])
-        if stats[label, cv2.CC_STAT_AREA] * (stride * z / camera.fx) ** 2 >= MIN_FIT_AREA_M2:
+        left, top, width, height, area = stats[label].tolist()
+        window = np.s_[top : top + height, left : left + width]
+        z = median(depths[window][labels[window] == label])
+        if area * (stride * z / camera.fx) ** 2 >= MIN_FIT_AREA_M2:
             candidates.append(np.array([x, y, 1.0]) * z)
     return candidates
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from vil3drel.core.frame import Frame
 from vil3drel.core.geometry import Array
+from vil3drel.perception.surfels import compiled
 
 # Skin differs between people far more in brightness than in chroma, so this range holds light and dark skin alike.
 SKIN_YCRCB = (np.array([15, 134, 85]), np.array([250, 178, 129]))
@@ -60,18 +61,37 @@ def patch_around(frame: Frame, centre: Array, axes: Array, radius_m: float, spac
     camera, z = frame.camera, centre[2]
     stride = max(1, int(spacing_m * camera.fx / z))
     (column, row), reach = camera.project(centre), radius_m * camera.fx / np.sqrt(max(z * z - radius_m**2, 0.05))
-    rows = np.arange(max(0, int(row - reach)), min(camera.height, int(row + reach) + 1), stride)
-    columns = np.arange(max(0, int(column - reach)), min(camera.width, int(column + reach) + 1), stride)
-    depth = frame.depth_m[np.ix_(rows, columns)]
-    keep = (depth > 0) & (abs(depth - z) < radius_m)
-    steep = 3 * stride * z / camera.fx
-    for values, kept in ((depth, keep), (depth.T, keep.T)):
-        steps = np.diff(values, axis=0)
-        kept[1:-1] &= ~((steps[1:] * steps[:-1] > 0) & (np.minimum(abs(steps[1:]), abs(steps[:-1])) > steep))
-    i, j = np.nonzero(keep)
-    rows, columns, depth = rows[i], columns[j], depth[i, j]
-    optical = np.stack([(columns - camera.cx) / camera.fx * depth, (rows - camera.cy) / camera.fy * depth, depth], 1)
-    points = (optical - centre) @ axes.T
-    near = np.einsum("ij,ij->i", points, points) < radius_m**2
-    area_m2 = (depth[near] * stride) ** 2 / (camera.fx * camera.fy)
-    return Patch(points[near], area_m2, (rows[near], columns[near]), frame, centre, axes)
+    window = [slice(max(0, int(at - reach)), max(0, int(at + reach) + 1), stride) for at in (row, column)]
+    rows, columns = np.arange(camera.height)[window[0]], np.arange(camera.width)[window[1]]
+    depth = np.array(frame.depth_m[window[0], window[1]], np.float32, order="C")
+    across, down = (columns - camera.cx) / camera.fx, (rows - camera.cy) / camera.fy
+    points, i, j = _lift(depth, across, down, centre, axes, radius_m, 3 * stride * z / camera.fx)
+    area_m2 = (depth[i, j] * stride) ** 2 / (camera.fx * camera.fy)
+    return Patch(points, area_m2, (rows[i], columns[j]), frame, centre, axes)
+
+
+@compiled
+def _lift(
+    depth: Array, across: Array, down: Array, centre: Array, axes: Array, radius_m: float, steep_m: float
+) -> tuple[Array, Array, Array]:
+    """The points, and the row and column of each."""
+    points, pixels, count = np.empty((depth.size, 3)), np.empty((2, depth.size), np.intp), 0
+    for i in range(len(down)):
+        for j in range(len(across)):
+            here = depth[i, j]
+            x, y, z = across[j] * here - centre[0], down[i] * here - centre[1], here - centre[2]
+            if here <= 0 or x * x + y * y + z * z >= radius_m**2:
+                continue
+            if 0 < i < len(down) - 1 and _is_smeared(depth[i - 1, j], here, depth[i + 1, j], steep_m):
+                continue
+            if 0 < j < len(across) - 1 and _is_smeared(depth[i, j - 1], here, depth[i, j + 1], steep_m):
+                continue
+            for axis in range(3):
+                points[count, axis] = axes[axis, 0] * x + axes[axis, 1] * y + axes[axis, 2] * z
+            pixels[0, count], pixels[1, count], count = i, j, count + 1
+    return points[:count], pixels[0, :count], pixels[1, :count]
+
+
+@compiled
+def _is_smeared(before: float, here: float, after: float, steep_m: float) -> bool:
+    return min(here - before, after - here) > steep_m or min(before - here, here - after) > steep_m
