@@ -79,7 +79,7 @@ class GroundServer(ActionServer):
             self._serve(header, request)
         self._ended.append((now_s := time.monotonic(), ticket.id))
         while now_s - self._ended[0][0] > KEEP_RESULTS_S:
-            del self._tickets[self._ended.popleft()[1]]
+            self._tickets.pop(self._ended.popleft()[1], None)
         if ticket.handle:
             ticket.handle._update_state(ENDINGS[status])
 
