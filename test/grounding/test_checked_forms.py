@@ -32,6 +32,11 @@ ROW = table(
 )
 PAIR = table(("mug", 1.1, 0.3, RED, 0.1), ("mug", 1.1, -0.2, BLACK, 0.1))
 APART = table(("kettle", 1.1, 0.6, WHITE, 0.2), ("mug", 1.1, -0.6, BLACK, 0.1), ("bowl", 1.4, 0.3, RED, 0.15))
+ODD = table(
+    ("mug", 1.1, 0.4, (215, 195, 40), 0.1),
+    ("cucumber", 1.1, 0, (50, 130, 50), 0.2),
+    ("wine bottle", 1.1, -0.4, (22, 20, 20), 0.25),
+)
 
 
 @pytest.mark.parametrize(
@@ -63,11 +68,22 @@ APART = table(("kettle", 1.1, 0.6, WHITE, 0.2), ("mug", 1.1, -0.6, BLACK, 0.1), 
         (APART, "the mug next to the kettle", "not_found"),
         (APART, "the mug between the kettle and the bowl", "not_found"),
         (APART, "the blue mug", "not_found"),
+        (ODD, "the yellow mug", 1),
+        (ODD, "the yellow teacup", 1),
+        (ODD, "the green mug", "not_found"),
+        (ODD, "the brown mug", "not_found"),
+        (ODD, "the green wine bottle", "not_found"),
     ],
 )
 def test_the_answer(grounder, scene, sentence, expected):
     answer = grounder.ground(scene, sentence)
     assert (answer.target.id if answer.target else answer.status) == expected
+
+
+@pytest.mark.parametrize("noun", ["book", "cake", "bread", "figurine", "donut"])
+def test_a_colour_does_not_outweigh_the_noun(grounder, noun):
+    scene = table(("cucumber", 1.1, 0, (50, 130, 50), 0.2), ("bowl", 1.4, 0.3, RED, 0.15))
+    assert grounder.ground(scene, f"the green {noun}").status == "not_found"
 
 
 @pytest.mark.parametrize(
@@ -91,7 +107,8 @@ def test_other_ordinals_are_left_to_the_network(words):
 
 
 @pytest.mark.parametrize(
-    "words", ["the green tea box", "the mug with the red handle", "the mug by the tap on the wall"]
+    "words",
+    ["the green tea box", "the red wine bottle", "the mug with the red handle", "the mug by the tap on the wall"],
 )
 def test_so_are_other_colours_and_places(words):
     assert not read_colour(words, first_noun(words)) and not read_place(words, first_noun(words), ())

@@ -17,6 +17,8 @@ LEAD_MISNAMED = 2.5
 NAME_IN_DOUBT = 0.6
 # Its name needs this much. With less it is more often the wrong thing, and is only offered, down to the second figure.
 NAME_FOR_A_BOX, NAME_FOR_A_QUESTION = 0.07, 0.02
+# The network may let a colour outweigh the noun. With less of the noun than this, a green thing is no "green book".
+NAME_BESIDE_A_COLOUR = 0.005
 # No question is worth asking when "nothing" is this many times as likely as the best.
 HOPELESS = 3.0
 # A question offers what is at least this share as likely as the best.
@@ -33,8 +35,8 @@ class Decision:
     options: tuple[int, ...] = ()
 
 
-def decide(belief: Belief, order: list[int]) -> Decision:
-    """`order` holds the likeliest objects by `belief.meant`, best first."""
+def decide(belief: Belief, order: list[int], coloured_noun: bool = False) -> Decision:
+    """`order` holds the likeliest objects by `belief.meant`, best first. `coloured_noun` is as in "the green book"."""
     scores = belief.meant[order].tolist()
     best, runner_up = scores[0], scores[1] if len(scores) > 1 else 0.0
     options = tuple(index for index, score in zip(order, scores, strict=True) if score >= OPTION_SHARE * best)
@@ -56,5 +58,5 @@ def decide(belief: Belief, order: list[int]) -> Decision:
             return Decision(Status.CONFLICT, (said, pointed))
     lead = LEAD_OVER_FITTING if len(order) > 1 and belief.words.fits[order[1]] > FITS else LEAD
     if best >= max(MIN_TARGET, lead * runner_up, belief.nothing, belief.conflict):
-        return Decision(Status.OK, options[:1])
+        return Decision(Status.NOT_FOUND if coloured_noun and named < NAME_BESIDE_A_COLOUR else Status.OK, options[:1])
     return Decision(Status.AMBIGUOUS, options)

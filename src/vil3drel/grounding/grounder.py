@@ -19,6 +19,7 @@ from vil3drel.grounding.reader import Reader
 from vil3drel.grounding.scorer import WordScorer
 from vil3drel.grounding.stage import Stage
 from vil3drel.grounding.vouching import as_if_named
+from vil3drel.language.claims import read_colour
 from vil3drel.language.descriptions import Description, describe, tell_apart
 from vil3drel.language.mentions import first_noun, is_bare, mentions_a_thing, only_refers_back
 from vil3drel.language.remarks import read_request
@@ -104,7 +105,9 @@ class Grounder:
         shares = None if among is None else np.isin([item.id for item in scene.objects], among).astype(float)
         belief, sides_in_doubt = self._believe(stage, sentence, utterance, speakers, bare, shares)
         order = np.argsort(-belief.meant, kind="stable")[:MAX_OPTIONS].tolist()
-        scores, decision, reply = belief.meant, decide(belief, order), ""
+        noun = first_noun(utterance.wanted, stage.names)
+        coloured_noun = noun not in ("", "one") and bool(read_colour(utterance.wanted, noun))
+        scores, decision, reply = belief.meant, decide(belief, order, coloured_noun), ""
         if only_refers_back(utterance.wanted):
             scores, decision, reply = np.zeros_like(scores), Decision(Status.NOT_FOUND), replies.NO_EARLIER_TURN
         elif not (bare or mentions_a_thing(utterance.wanted) or mentions_a_thing(utterance.wanted, stage.names)):

@@ -21,7 +21,7 @@ DOUBT = 0.15
 LOOSELY = 0.4
 _GROUPS = (
     "can, tin, canister, jar, shaker, tub, tube",
-    "cup, mug, glass",
+    "cup, mug, teacup, glass",
     "book, magazine, notebook, binder, newspaper",
     "box, carton, bin, crate, packet",
     "bench, ottoman, stool",

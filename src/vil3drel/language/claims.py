@@ -60,7 +60,10 @@ _PLACE = re.compile(
 _MOVES = re.compile(rf"\b(?:{MOVE}|want|need|like)\b")
 _MAX_LANDMARK_WORDS = 4
 _LAST_COLOUR = re.compile(rf"(?<!non )(?<!and )(?<!or )\b({COLOUR}) $")
-_NAMED_BY_COLOUR = re.compile(r"(?:tea|coffee|wine|juice|soda|pepper|bean|rice|sugar|sauce|paint|ink|pen|marker)s?\b")
+_NAMED_BY_COLOUR = re.compile(
+    r"(?:(?:red|white) wine|(?:black|white) coffee|(?:green|black|white|red) tea"
+    r"|\w+ (?:juice|soda|pepper|bean|rice|sugar|sauce|paint|ink|pen|marker))s?\b(?! (?:holder|maker|pot|machine))"
+)
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ def read_colour(words: str, noun: str) -> str:
     """The colour just before the noun, as in "the big red mug", or "". Green tea and a red pen may look any colour."""
     parts = split_at_noun(words, noun)
     said = parts and _LAST_COLOUR.search(parts[0].rsplit(" ", len(noun.split()))[0] + " ")
-    return said[1].replace("gray", "grey") if said and not _NAMED_BY_COLOUR.match(noun) else ""
+    return said[1].replace("gray", "grey") if said and not _NAMED_BY_COLOUR.match(f"{said[1]} {noun}") else ""
 
 
 def read_count(words: str, noun: str) -> Count | None:

@@ -39,7 +39,7 @@ def might_be_called(rgb: tuple[float, float, float], word: str) -> bool:
     hue, saturation, value = colorsys.rgb_to_hsv(*rgb)
     variants = (
         colorsys.hsv_to_rgb((hue + turn / 360) % 1, min(1, saturation * richer), min(255, value * brighter))
-        for turn, richer, brighter in product((-25, 0, 25), (0.6, 1, 2.5), (0.55, 1, 2))
+        for turn, richer, brighter in product((-12, 0, 12), (0.75, 1, 1.6), (0.75, 1, 1.4))
     )
     return not told_apart(colour_name(rgb), word) or word in map(colour_name, variants)
 
