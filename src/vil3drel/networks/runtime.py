@@ -6,8 +6,12 @@ import logging
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from vil3drel.core.errors import InputError, SetupError
 from vil3drel.core.geometry import Array
@@ -53,12 +57,21 @@ class Network:
 
     `device` says where it really runs. If the GPU runs out of memory, it moves to the CPU.
     With `graphs`, each input shape is recorded once as a CUDA graph: for small networks that see few shapes.
+    With `lanes`, a CPU's threads share out the calls of `each`, which is quicker than sharing every call's work.
     """
 
-    def __init__(self, spec: NetworkSpec, device: str = "auto", threads: int | None = None, graphs: bool = False):
+    def __init__(
+        self,
+        spec: NetworkSpec,
+        device: str = "auto",
+        threads: int | None = None,
+        graphs: bool = False,
+        lanes: bool = False,
+    ):
         self.device = choose_device(device)
         self._spec = spec
-        self._threads = threads or min(MAX_THREADS, len(os.sched_getaffinity(0)))
+        threads = threads or min(MAX_THREADS, len(os.sched_getaffinity(0)))
+        self._lanes, self._threads = (threads, 1) if lanes else (1, threads)
         self._cuda: CudaNetwork | None = None
         if self.device == "cpu":
             self._session = _open_session(spec, self._threads)
@@ -77,6 +90,15 @@ class Network:
             except MemoryError:
                 self._move_to_cpu()
         return self._session.run(None, inputs)
+
+    def each(self, calls: Sequence[dict[str, Array]]) -> list[Array]:
+        """Each output, joined over the calls."""
+        if self._cuda is not None:
+            results = [self(**inputs) for inputs in calls]
+        else:
+            with ThreadPoolExecutor(self._lanes) as pool:
+                results = list(pool.map(lambda inputs: self(**inputs), calls))
+        return [np.concatenate(parts) for parts in zip(*results, strict=True)]
 
     def _move_to_cpu(self) -> None:
         log.warning("%s ran out of GPU memory, and now runs on the CPU", self._spec.builder)

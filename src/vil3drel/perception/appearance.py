@@ -38,7 +38,7 @@ class Appearance:
     def __init__(self, model: str, device: str, threads: int | None) -> None:
         self.looks, self.colours = np.split(phrase_embeddings(model, device), [len(LOOKS)])
         spec = NetworkSpec("namer:crop_encoder", {"model": model, "size": CROP_PX}, int8=True)
-        self.network = Network(spec, device, threads)
+        self.network = Network(spec, device, threads, lanes=True)
 
     def embed(self, crops: list[tuple[Array, Array]]) -> Array:
         if not crops:
@@ -48,4 +48,4 @@ class Appearance:
         # In 8 bits a batch shares one scale, so that an object's name would depend on its neighbours.
         step = 1 if self.network.device == "cpu" else len(crops)
         batches = [slice(start, start + step) for start in range(0, len(crops), step)]
-        return np.concatenate([self.network(crops=pixels[batch], focus=focus[batch])[0] for batch in batches])
+        return self.network.each([{"crops": pixels[batch], "focus": focus[batch]} for batch in batches])[0]

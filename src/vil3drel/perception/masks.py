@@ -26,7 +26,7 @@ class Segmenter:
         pretrained_file(model, "config.json")  # a wrong name fails here, at once
         arguments = {"model": model, "height": HEIGHT, "width": WIDTH}
         self.network = Network(NetworkSpec("segmenter:encoder", arguments, int8=True), device, threads)
-        self._decoder = Network(NetworkSpec("segmenter:decoder", arguments, int8=True), device, threads)
+        self._decoder = Network(NetworkSpec("segmenter:decoder", arguments, int8=True), device, threads, lanes=True)
 
     def read(self, image: Array) -> Prompter:
         pixels = cv2.resize(image, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA).transpose(2, 0, 1)[None]
@@ -34,12 +34,9 @@ class Segmenter:
 
         def prompt(points: Array, kinds: Array) -> tuple[Array, Array]:
             step = CPU_BATCH if self._decoder.device == "cpu" else len(points)
-            results = [
-                self._decoder(
-                    coarse=coarse, middle=middle, fine=fine, points=points[i : i + step], kinds=kinds[i : i + step]
-                )
-                for i in range(0, len(points), step)
-            ]
-            return np.concatenate([masks for masks, _ in results]), np.concatenate([scores for _, scores in results])
+            features = {"coarse": coarse, "middle": middle, "fine": fine}
+            parts = [slice(start, start + step) for start in range(0, len(points), step)]
+            masks, scores = self._decoder.each([{**features, "points": points[p], "kinds": kinds[p]} for p in parts])
+            return masks, scores
 
         return prompt
