@@ -10,8 +10,8 @@ from vil3drel.core.geometry import rigid_transform, yaw_to_quaternion
 from vil3drel.core.layout import Viewpoint
 from vil3drel.evaluation.generated import as_scene
 from vil3drel.grounding.scene_arrays import SceneArrays, stack_scenes, stack_sentences
-from vil3drel.grounding.scorer import WordScorer
-from vil3drel.networks.grounder.model import ViL3DRel
+from vil3drel.grounding.scorer import GRAPH_PADDING, WordScorer
+from vil3drel.networks.grounder.model import ViL3DRel, query_half
 from vil3drel.networks.grounder.vocabulary import sentence_vocabulary
 from vil3drel.networks.grounder.weights import find_weights
 from vil3drel.training.grounder.generated import Generator
@@ -88,6 +88,22 @@ def test_onnx_alone_equals_pytorch_in_a_padded_batch(scorer, examples):
         errors.append(np.abs(np.append(scores.meant - row[: len(scene.objects)], scores.nothing - row[-1])).max())
     assert np.median(errors) < 0.01  # the CPU's text encoder has 8-bit weights
     assert max(errors) < 0.06
+
+
+def test_half_precision_and_padding_change_little(scorer, examples, monkeypatch):
+    """What a GPU is given, on a CPU."""
+    padded, half = WordScorer(device="cpu"), query_half(find_weights("default")).module.half()
+
+    def in_half_precision(**arrays):
+        inputs = {name: torch.from_numpy(a.astype("f2") if a.dtype.kind == "f" else a) for name, a in arrays.items()}
+        return [output.detach().numpy() for output in half(**inputs)]
+
+    expected = [scorer.score(scene, e.text, view) for e in examples[:4] for scene, view in [as_scene(e.scene)]]
+    monkeypatch.setattr(WordScorer, "_padding", GRAPH_PADDING)
+    padded._query = in_half_precision
+    for example, scores in zip(examples[:4], expected, strict=True):
+        scene, viewpoint = as_scene(example.scene)
+        assert np.allclose(padded.score(scene, example.text, viewpoint).meant, scores.meant, atol=0.06)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

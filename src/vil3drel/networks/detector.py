@@ -57,4 +57,5 @@ def detector(model: str, height: int, width: int, queries: list[str]) -> Traceab
         module = FixedClasses(
             AutoModelForObjectDetection.from_pretrained(model, attn_implementation="eager", use_safetensors=True)
         )
-    return Traceable(module, {"image": torch.randn(1, 3, height, width)}, {})
+    # In half precision, DETR's probabilities are off by a tenth.
+    return Traceable(module, {"image": torch.randn(1, 3, height, width)}, {}, half=False)

@@ -128,7 +128,7 @@ def enriched_features(
     pairs = [
         (torch.cat([distance, gap, level_gap], -1) + 0.02).log() / 2,
         softsign(gap / (4 * noticeable)),
-        torch.cat([seen, seen_from_j[..., [0, 1, 3, 4]]], -1) / (level + 0.01),
+        torch.cat([seen, seen_from_j[..., :2], seen_from_j[..., 3:5]], -1) / (level + 0.01),
         offset[..., 2:] / (distance + 0.01),
         share,
         share.transpose(1, 2),

@@ -42,7 +42,8 @@ class QueryNetwork(nn.Module):
 
     def _read_own_words(self, words: Tensor, text: Tensor, names: Tensor, index: Tensor, weight: Tensor) -> Tensor:
         """What the sentence says where it uses each object's names. This works for names never met in training."""
-        cosine = normalize(words, dim=-1) @ names.transpose(0, 1).flatten(0, 1).T  # (batch, words, 2 * names)
+        words = normalize(words, dim=-1, eps=1e-4)  # padding is zero, and so is the usual eps in half precision
+        cosine = words @ names.transpose(0, 1).flatten(0, 1).T  # (batch, words, 2 * names)
         match = cosine.clamp(min=0).square().square().unflatten(2, (2, -1)).permute(0, 3, 2, 1).flatten(2)
         match = weighted_names(match, index, weight).unflatten(-1, (2, -1)).flatten(1, 2)
         return self.read((match @ text).unflatten(1, (-1, 2)).flatten(2))
