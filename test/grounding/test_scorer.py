@@ -1,9 +1,12 @@
+from contextlib import nullcontext
 from dataclasses import replace
 from random import Random
 
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from vil3drel import Box, InputError, Scene, SceneObject
 from vil3drel.core.geometry import rigid_transform, yaw_to_quaternion
@@ -11,7 +14,7 @@ from vil3drel.core.layout import Viewpoint
 from vil3drel.evaluation.generated import as_scene
 from vil3drel.grounding.scene_arrays import SceneArrays, stack_scenes, stack_sentences
 from vil3drel.grounding.scorer import GRAPH_PADDING, WordScorer
-from vil3drel.networks.grounder.model import ViL3DRel, query_half
+from vil3drel.networks.grounder.model import ViL3DRel, query_half, scene_half
 from vil3drel.networks.grounder.vocabulary import sentence_vocabulary
 from vil3drel.networks.grounder.weights import find_weights
 from vil3drel.training.grounder.generated import Generator
@@ -104,6 +107,23 @@ def test_half_precision_and_padding_change_little(scorer, examples, monkeypatch)
     for example, scores in zip(examples[:4], expected, strict=True):
         scene, viewpoint = as_scene(example.scene)
         assert np.allclose(padded.score(scene, example.text, viewpoint).meant, scores.meant, atol=0.06)
+
+
+@pytest.mark.parametrize("half", [scene_half, query_half])
+def test_each_half_stays_on_its_device(half, monkeypatch):
+    """A CUDA graph cannot hold a copy from the host. Reading a value back fails by itself on the meta device."""
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # which does not know that device
+    traceable, devices = half(find_weights("default")), set()
+
+    class Watching(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, _, arguments=(), options=None):
+            devices.update(x.device.type for x in tree_leaves(arguments) if torch.is_tensor(x) and x.ndim)
+            return operation(*arguments, **options or {})
+
+    module, inputs = traceable.module.to("meta"), [x.to("meta") for x in traceable.inputs.values()]
+    with Watching():
+        module(*inputs)
+    assert devices == {"meta"}
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
