@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from vil3drel import Box, InputError, Scene, SceneObject
@@ -115,9 +115,11 @@ def test_each_half_stays_on_its_device(half, monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # which does not know that device
     traceable, devices = half(find_weights("default")), set()
 
-    class Watching(TorchDispatchMode):
-        def __torch_dispatch__(self, operation, _, arguments=(), options=None):
+    class Watching(TorchFunctionMode):
+        def __torch_function__(self, operation, _, arguments=(), options=None):
             devices.update(x.device.type for x in tree_leaves(arguments) if torch.is_tensor(x) and x.ndim)
+            if operation is torch.Tensor.__getitem__:  # a list of indices is copied from the host
+                assert list not in map(type, arguments[1] if isinstance(arguments[1], tuple) else arguments[1:])
             return operation(*arguments, **options or {})
 
     module, inputs = traceable.module.to("meta"), [x.to("meta") for x in traceable.inputs.values()]
