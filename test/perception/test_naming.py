@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from vil3drel.core.box import Box
-from vil3drel.core.frame import Cloud
+from vil3drel.core.frame import Camera, Cloud, Frame
 from vil3drel.core.scene import Scene, SceneObject
 from vil3drel.perception import looks, vocabulary
 from vil3drel.perception.config import PerceptionConfig
@@ -139,3 +139,17 @@ def test_a_twin_lends_its_name_and_a_stranger_does_not():
     pooled = with_twins(seen_as(beliefs, 0, 0.3, 1.2), seen)
     assert [belief.category for belief in pooled.values()] == ["speaker", "canister", "vase"]
     assert pooled[2].of(["speaker"]) > 0.1 > 0.001 > pooled[3].of(["speaker"])
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_the_foot_of_a_far_leg_is_no_cup(turns):
+    """Two alike specks on the floor, of which the second shows from under a table's edge."""
+    cups = [((x, 2, 0.04), (0.08, 0.08, 0.08), {"cup": 0}) for x in (-0.5, 0.5)]
+    mask, depth_m = np.ones((300, 300), np.uint16), np.full((300, 300), 2, np.float32)
+    mask[200:210, 50:60], mask[200:210, 240:250], depth_m[:200, 150:] = 2, 3, 1
+    floor = ((0, 2, 0), (4, 4, 0.01), {"floor": 0})
+    seen, beliefs = believed(floor, *cups, mask=np.rot90(mask, turns), supports={2: 1, 3: 1})
+    down = [(0, 1, 0), (1, 0, 0), (0, -1, 0), (-1, 0, 0)][turns]
+    frame = Frame(np.rot90(depth_m, turns).copy(), None, Camera(300, 300, 150, 150, 300, 300))
+    seen = replace(seen, reading=frame, scene=replace(seen.scene, gravity=down), surfaces={1: "floor"})
+    assert [item.id for item in tidy(seen, {id_: beliefs[id_] for id_ in (2, 3)}).scene.objects] == [1, 2]

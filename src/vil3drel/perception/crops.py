@@ -17,16 +17,22 @@ from vil3drel.perception.surfels import thinned
 EDGE_SHARE = 0.01
 SIDES_PX = (15, 60)
 LEAST_CLARITY = 0.8
+# A stub fills under this share of the image, and so much of its upper edge is hidden by something this much nearer.
+STUB_SHARE, HIDDEN_SHARE, NEARER_M = 0.002, 0.75, 0.25
+
+
+def _turns_to_upright(frame: Frame, observation: Observation) -> int:
+    observer = observation.scene.observer
+    rotation = np.eye(3) if frame.camera_to_world is None or observer is None else frame.camera_to_world[:3, :3]
+    right, down, _ = rotation.T @ observation.scene.gravity
+    return round(np.arctan2(-right, down) / (np.pi / 2)) if np.hypot(right, down) > 0.3 else 0
 
 
 def crops_of(observation: Observation, ids: Sequence[int]) -> dict[int, tuple[Array, Array]]:
     """For each object that shows, its crop and mask, turned upright if the camera is not."""
-    frame, observer = observation.reading, observation.scene.observer
+    frame = observation.reading
     assert isinstance(frame, Frame) and frame.color is not None
-    rotation = np.eye(3) if frame.camera_to_world is None or observer is None else frame.camera_to_world[:3, :3]
-    right, down, _ = rotation.T @ observation.scene.gravity
-    turns = round(np.arctan2(-right, down) / (np.pi / 2)) if np.hypot(right, down) > 0.3 else 0
-    crops = {}
+    crops, turns = {}, _turns_to_upright(frame, observation)
     for id_ in ids:
         mask = observation.mask == id_
         for child, parent in observation.parents.items():
@@ -53,6 +59,17 @@ def cut_off_ids(observation: Observation) -> set[int]:
     mask = observation.mask
     inset = int(EDGE_SHARE * max(mask.shape))
     return set(np.concatenate([mask[[inset, -1 - inset]].ravel(), mask[:, [inset, -1 - inset]].ravel()]).tolist())
+
+
+def is_stub(observation: Observation, id_: int) -> bool:
+    """Whether a few pixels are all that shows from under something, as of a table's far leg under its near edge."""
+    frame, own = observation.reading, observation.mask == id_
+    if not isinstance(frame, Frame) or not 0 < np.count_nonzero(own) < STUB_SHARE * own.size:
+        return False
+    own, depth_m = (np.rot90(image, _turns_to_upright(frame, observation)) for image in (own, frame.depth_m))
+    columns = np.flatnonzero(own.any(axis=0))
+    above_m = depth_m[(own[:, columns].argmax(axis=0) - round(EDGE_SHARE * len(own))).clip(0), columns]
+    return bool(np.mean((above_m > 0) & (above_m < np.median(depth_m[own]) - NEARER_M)) >= HIDDEN_SHARE)
 
 
 def central_object(observation: Observation, id_: int | None = None) -> SceneObject:

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from vil3drel.core.scene import SceneObject
+from vil3drel.perception.crops import is_stub
 from vil3drel.perception.naming import Belief
 from vil3drel.perception.observation import Observation
 from vil3drel.perception.pairs import fitted, gap_m, joined, outside_m, rise, share_over
@@ -129,6 +130,8 @@ def _is_scrap(item: SceneObject, belief: Belief, observation: Observation, cut_o
     if item.id in observation.detections and belief.certainty >= CLEAR_NAME:
         return False
     if belief.part > 0.5 and size_fit(np.array(item.box.size))[belief.categories.argmax()] < GLIMPSE_FIT:
+        return True
+    if observation.surfaces.get(observation.supports.get(item.id, 0)) == FLOOR and is_stub(observation, item.id):
         return True
     if item.id in observation.doubtful and item.box.size[2] < FLAT_M and belief.of(("furniture",)) > 0.5:
         return True  # the shadow under a table looks like a table
